@@ -1,0 +1,18 @@
+from . import features as features
+from . import learn as learn
+from .errors import CutisError as CutisError
+from .errors import InputError as InputError
+from .errors import UsageError as UsageError
+from .jobs.analyze import analyze_files as analyze_files
+from .jobs.evaluate import Protocol as Protocol
+from .jobs.evaluate import evaluate as evaluate
+from .jobs.predict import predict_files as predict_files
+from .jobs.train import train as train
+from .lesions.analysis import Analysis as Analysis
+from .lesions.analysis import analyze as analyze
+from .lesions.history import History as History
+from .methods import load_model as load_model
+from .photo.model import Photo as Photo
+from .photo.reader import read_photo as read_photo
+
+__version__: str

@@ -1,0 +1,27 @@
+"""Where Cutis keeps its cache, and how it writes a file that a kill cannot leave half done."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` when the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("CUTIS_CACHE") or user_cache_path("cutis"))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
