@@ -1,0 +1,1 @@
+"""Reading photos, their colour and their scale."""

@@ -1,0 +1,150 @@
+"""The one reader for CSV, TSV and xlsx."""
+
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from cutis.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+MAX_BYTES = 500_000_000
+MAX_CELLS = 50_000_000
+HEADER_WITHIN_ROWS = 50
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Row:
+    origin: str
+    """Such as `labels.csv, row 14`, for messages."""
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    """Names as `column_key` spells them."""
+    rows: list[Row]
+
+    def find(self, names: Sequence[str]) -> str | None:
+        """The first of `names` that is a column."""
+        return next((name for name in names if name in self.columns), None)
+
+
+def column_key(name: str) -> str:
+    """`Patient ID`, `patient-id` and `patient_id ` are one name."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+
+
+def read_table(path: Path, key_columns: Sequence[str]) -> Table:
+    """Read the table under the row that names one of `key_columns`, whatever stands above it."""
+    lines = read_lines(path)
+    header = find_header(lines, lambda name: name in key_columns)
+    if header is None:
+        raise InputError(
+            f'{path.name}: no column is named "{key_columns[0]}". '
+            f"The first row holds: {', '.join(lines[0].cells)[:200]}."
+        )
+    return table_under(path, lines[header].cells, lines[header + 1 :])
+
+
+def find_header(lines: Sequence[Line], is_known: Callable[[str], bool]) -> int | None:
+    """The fullest of the top lines that name a known column: a title may name one too."""
+    named = [
+        index
+        for index, line in enumerate(lines[:HEADER_WITHIN_ROWS])
+        if any(is_known(column_key(cell)) for cell in line.cells)
+    ]
+    return max(named, key=lambda index: sum(map(bool, lines[index].cells)), default=None)
+
+
+def table_under(path: Path, header: Sequence[str], lines: Sequence[Line]) -> Table:
+    keys = [column_key(name) for name in header]
+    if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
+        raise InputError(f'{path.name}: two columns are named "{twice[0]}".')
+    if not lines:
+        raise InputError(f"{path.name}: the table has a header and no rows.")
+    rows = []
+    for number, cells in lines:
+        origin = f"{path.name}, row {number}"
+        if any(cells[len(keys) :]):
+            raise InputError(
+                f"{origin}: {len(cells)} values under {len(keys)} columns. "
+                "A value that holds the separator needs quotes around it."
+            )
+        padded = cells + [""] * (len(keys) - len(cells))
+        rows.append(Row(origin, {key: cell for key, cell in zip(keys, padded, strict=False) if key}))
+    return Table(tuple(filter(None, keys)), rows)
+
+
+def read_lines(path: Path) -> list[Line]:
+    """Every row that holds something, numbered as a spreadsheet shows it, with cells trimmed."""
+    lines, cells_read = [], 0
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path.name}: a table may have {MAX_BYTES // 10**6} MB at most.")
+        raw = _sheet_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path)
+        for number, cells in enumerate(raw, 1):
+            if (cells_read := cells_read + max(len(cells), 1)) > MAX_CELLS:
+                raise InputError(f"{path.name}: a table may have {MAX_CELLS:,} cells at most.")
+            if any(trimmed := [cell.strip() for cell in cells]):
+                lines.append(Line(number, trimmed))
+    except UnicodeDecodeError:
+        raise InputError(f'{path.name}: not UTF-8 text. Save it as "CSV UTF-8" or as xlsx.') from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    if not lines:
+        raise InputError(f"{path.name}: the file is empty.")
+    return lines
+
+
+def _text_rows(path: Path) -> Iterator[list[str]]:
+    text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
+
+    def regularity(separator: str) -> tuple[int, int]:
+        top = csv.reader(io.StringIO(text[:100_000]), delimiter=separator, skipinitialspace=True)
+        widths = Counter(len(cells) for cells in islice(top, 200) if len(cells) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    # Strict, because an unclosed quote would otherwise swallow the rows below it.
+    separator = max(",;\t|", key=regularity)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise InputError(f"{path.name}, line {reader.line_num}: check the quotes ({error}).") from None
+
+
+def _sheet_rows(path: Path) -> Iterator[list[str]]:
+    import openpyxl
+
+    content = io.BytesIO(path.read_bytes())
+    try:
+        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > MAX_BYTES:
+            raise InputError(f"{path.name}: a table may unpack to {MAX_BYTES // 10**6} MB at most.")
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
+        filled = [s for s in sheets if any(map(any, islice(s.values, HEADER_WITHIN_ROWS)))]
+        if len(filled) > 1:
+            names = ", ".join(sheet.title for sheet in filled)
+            raise InputError(f"{path.name}: several sheets hold data ({names}). Save the one to use alone.")
+        for values in filled[0].values if filled else ():
+            yield ["" if v is None else unicodedata.normalize("NFC", str(v)) for v in values]
+    except InputError:
+        raise
+    except Exception as error:  # zip, XML and openpyxl errors share no base class
+        raise InputError(f"{path.name}: not a readable xlsx file ({error}).") from None
