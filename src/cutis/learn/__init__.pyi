@@ -1,0 +1,2 @@
+from .forward_knn import ForwardKNN as ForwardKNN
+from .hierarchy import HierarchicalClassifier as HierarchicalClassifier

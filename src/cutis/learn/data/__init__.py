@@ -1,0 +1,1 @@
+"""Data sets: their layouts, their masks and the checks made before training."""

@@ -1,0 +1,1 @@
+"""Honest tests of methods and models: by person, with intervals."""
