@@ -1,0 +1,3 @@
+from cutis.cli import app
+
+app(prog_name="cutis")

@@ -1,0 +1,36 @@
+"""The command line: it parses, calls a job, and prints. Jobs are imported late, to keep help fast."""
+
+from typing import Annotated
+
+import typer
+
+import cutis
+from cutis.cli import learning, photos
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (
+    photos.analyze,
+    photos.card,
+    photos.demo,
+    learning.train,
+    learning.predict,
+    learning.evaluate,
+    learning.models,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(cutis.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Measure and classify skin conditions from photos, on your own machine.
+
+    Cutis supports a decision and makes no diagnosis.
+    """

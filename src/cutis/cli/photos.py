@@ -1,0 +1,57 @@
+"""Commands for people with photos to analyse."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cutis.cli.output import AsJson, Metadata, OutFolder, running, say, show_batch, show_json
+
+
+def analyze(
+    photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)],
+    out: OutFolder,
+    kind: Annotated[Literal["auto", "dermoscopy", "closeup"], typer.Option(help="The kind of photo.")] = "auto",
+    mm_per_px: Annotated[float | None, typer.Option(help="The scale, if no card or DICOM file gives it.")] = None,
+    metadata: Metadata = None,
+    as_json: AsJson = False,
+) -> None:
+    """Outline, measure and classify lesions, and write a report."""
+    from cutis.jobs.analyze import analyze_files
+
+    with running():
+        batch = analyze_files(photos, out, kind, mm_per_px, metadata)
+    show_batch(batch, as_json, "report.html")
+
+
+def card(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .pdf to print, or a .png.")] = Path("cutis-card.pdf"),
+    as_json: AsJson = False,
+) -> None:
+    """Write the printable card that gives photos a scale and true colours."""
+    from cutis.photo.card import HEIGHT_MM, WIDTH_MM, WINDOW_RADIUS_MM, save_card
+
+    with running():
+        save_card(out)
+    if as_json:
+        show_json({"file": str(out), "width_mm": WIDTH_MM, "height_mm": HEIGHT_MM, "window_mm": 2 * WINDOW_RADIUS_MM})
+    else:
+        say(f"Wrote {out}. Print it at 100%, and check that its bar is 50 mm long.")
+
+
+def demo(
+    out: OutFolder = Path("cutis-demo"),
+    show: Annotated[bool, typer.Option("--open/--no-open", help="Open the report in a browser.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Draw synthetic sample photos, analyse them and show the report."""
+    import sys
+    import webbrowser
+
+    from cutis.jobs.demo import run_demo
+
+    with running():
+        batch = run_demo(out)
+    show_batch(batch, as_json, "report.html")
+    if show and not as_json and sys.stdout.isatty():
+        webbrowser.open((batch.out / "report.html").resolve().as_uri())

@@ -1,0 +1,1 @@
+"""Whole jobs, from files in to files out. The command line is a thin layer over these."""

@@ -1,0 +1,232 @@
+"""`cutis evaluate`: cross-validate methods or test models, side by side."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cutis.arrays import Array
+from cutis.errors import InputError, UsageError
+from cutis.files import replacing
+from cutis.jobs.datasets import Paths, load_data, visible_columns
+from cutis.jobs.predict import prediction_row
+from cutis.learn.data.case import Cases
+from cutis.learn.data.checks import fingerprints_of, overlap_warnings
+from cutis.learn.data.layouts import Dataset
+from cutis.learn.evaluation.breakdown import MOST_VALUES, divide
+from cutis.learn.evaluation.guests import PredictionTable
+from cutis.learn.evaluation.protocol import Result, Trial, cross_validate, repeated_folds, run_model
+from cutis.learn.evaluation.scores import Question, score
+from cutis.learn.evaluation.summary import Evaluation, Standing
+from cutis.learn.model import Method, Model
+from cutis.learn.model_file import Figure, ModelFile
+from cutis.lesions.classes import as_known_to, can_refer, is_malignant
+from cutis.methods import BUNDLED, METHODS, is_method, load_model, make_method, parse_settings, read_model_file
+from cutis.reports.evaluation import write_evaluation_report
+from cutis.tables.reader import TABLE_SUFFIXES
+from cutis.tables.writer import write_table
+
+Entrant = Method | ModelFile | Path
+
+
+@dataclass(frozen=True)
+class Protocol:
+    folds: int = 5
+    repeats: int = 1
+    seed: int = 0
+    history: bool = False
+    """Let methods and models see age, site and symptoms."""
+    test: Paths | None = None
+    """Other data to test on, after training once on the first."""
+    skip_bad: bool = False
+
+
+def evaluate(
+    subjects: str | Sequence[str],
+    data: Paths,
+    out: str | Path,
+    protocol: Protocol | None = None,
+    settings: Mapping[str, Any] | None = None,
+    by: Sequence[str] = (),
+    positive: str | None = None,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Evaluation:
+    """Write `metrics.json`, `report.html`, `predictions.csv` and `folds.csv` into `out`.
+
+    A subject is a method (`photo-head`, `photo-head,views=4`, `module:Class`), a model, or a table
+    of predictions. The first gets `settings`, and is the one that the others are compared with.
+    """
+    protocol = protocol or Protocol()
+    if protocol.folds < 2 or protocol.repeats < 1:
+        raise UsageError("It takes at least 2 folds and 1 repeat.")
+    names = list(dict.fromkeys([subjects] if isinstance(subjects, str) else subjects))
+    entrants = {name: _entrant(name, settings if name == names[0] else None) for name in names}
+    if len(tasks := {_outlines(entrant) for entrant in entrants.values()}) > 1:
+        raise UsageError("Methods that outline cannot be compared with methods that name classes.")
+    outlines = tasks.pop()
+    Path(out).mkdir(parents=True, exist_ok=True)
+    dataset, training, cases, warnings = _sides(entrants, data, protocol, outlines)
+    known = [e.card.classes for e in entrants.values() if isinstance(e, ModelFile)]
+    known += [sorted({case.label for case in training})] if training else []
+    if known and not outlines:
+        cases = _in_words_of(known[0], cases, warnings)
+    if 1 < len({case.columns.get("source") for case in cases}) <= MOST_VALUES:
+        by = [*by, "source"]
+    divisions = {column: divide(cases, column) for column in by}
+    question = _question(cases, [name for classes in known for name in classes], positive)
+    warnings += _overlap(entrants, training, cases)
+    for warning in warnings:
+        warn(warning)
+    crossed = not training and any(isinstance(entrant, Method) for entrant in entrants.values())
+    folds = repeated_folds(cases, protocol.folds, protocol.repeats, protocol.seed) if crossed else None
+    standings = [
+        Standing.of(
+            Trial(name, _results(entrant, dataset, training, cases, folds, protocol)), cases, question, divisions
+        )
+        for name, entrant in entrants.items()
+    ]
+    how = f"{protocol.repeats} × {protocol.folds} folds by person" if crossed else "one test"
+    how += f", after training on {len(training)} photos" * bool(training)
+    how += ", with age, site and symptoms" if protocol.history else ", from the photo alone"
+    evaluation = Evaluation(dataset.name, how, cases, folds, question, standings, warnings)
+    _write(evaluation, Path(out))
+    return evaluation
+
+
+def figures_of(model: Model, cases: Cases, history: bool = False) -> dict[str, Figure]:
+    """A model's figures on cases, for its card."""
+    cases = _in_words_of(model.classes, cases, [])
+    results = run_model(model, cases, not model.classes, partial(visible_columns, history=history))
+    scores = score(cases, [results], _question(cases, model.classes, None))
+    melanoma = scores.by_class.get("melanoma", {})
+    return scores.figures | ({"melanoma_auc": melanoma["auc"]} if "auc" in melanoma else {})
+
+
+def bundled_overlap(cases: Cases) -> list[str]:
+    seen = {f'The bundled model "{name}"': read_model_file(path).fingerprints for name, path in BUNDLED.items()}
+    return overlap_warnings(cases, seen)
+
+
+def _entrant(spec: str, settings: Mapping[str, Any] | None) -> Entrant:
+    name, *pairs = spec.split(",")
+    if is_method(name):
+        return make_method(name, parse_settings(pairs) | dict(settings or {}))
+    if settings:
+        raise UsageError(f"--set applies to methods, and {spec} is not one.")
+    if Path(spec).suffix.lower() in TABLE_SUFFIXES:
+        return Path(spec)
+    if spec not in BUNDLED and not Path(spec).exists() and not Path(spec).suffix:
+        raise UsageError(f'"{spec}" is no method or model. There are: {", ".join([*METHODS, *BUNDLED])}.')
+    return read_model_file(spec)
+
+
+def _outlines(entrant: Entrant) -> bool:
+    return (
+        entrant.outlines if isinstance(entrant, Method) else isinstance(entrant, ModelFile) and not entrant.card.classes
+    )
+
+
+def _sides(
+    entrants: Mapping[str, Entrant], data: Paths, protocol: Protocol, outlines: bool
+) -> tuple[Dataset, Cases, Cases, list[str]]:
+    """The tested set, the cases to train on once (none for folds), the cases to test, and warnings."""
+    dataset = load_data(data, outlines, protocol.skip_bad)
+    methods = [isinstance(entrant, Method) for entrant in entrants.values()]
+    training: Cases = dataset.split(training=True) if any(methods) else []
+    if protocol.test:
+        other = load_data(protocol.test, outlines, protocol.skip_bad)
+        cases, warnings, dataset = other.split(training=False), dataset.warnings + other.warnings, other
+    elif all(methods) or not any("split" in case.columns for case in dataset.cases):
+        training, cases, warnings = [], dataset.split(training=True), list(dataset.warnings)
+    else:
+        cases, warnings = dataset.split(training=False), list(dataset.warnings)
+    if not cases:
+        raise InputError(f"{dataset.name}: its `split` column leaves no row to test.")
+    return dataset, training, cases, warnings
+
+
+def _in_words_of(classes: Sequence[str], cases: Cases, warnings: list[str]) -> Cases:
+    words = {label: as_known_to(classes, label) for label in sorted({case.label for case in cases})}
+    warnings += [f"{label} counts as {word}." for label, word in words.items() if label != word]
+    if foreign := [word for word in words.values() if word not in classes]:
+        warnings.append(f"The model cannot name {', '.join(foreign)}; those photos count as wrong.")
+    return [case.changed(label=words[case.label]) for case in cases]
+
+
+def _question(cases: Cases, model_classes: Sequence[str], positive: str | None) -> Question:
+    labels = sorted({case.label for case in cases})
+    if positive is not None and (positive := as_known_to(labels, positive)) not in labels:
+        raise UsageError(f'--positive is "{positive}", but the classes are {", ".join(labels)}.')
+    if positive is None and len(labels) == 2:
+        positive = max(labels, key=lambda label: (is_malignant(label), label))
+    lesions = can_refer({*labels, *model_classes})
+    return Question(positive, set(filter(is_malignant, [*labels, *model_classes])) if lesions else ())
+
+
+def _overlap(entrants: Mapping[str, Entrant], training: Cases, cases: Cases) -> list[str]:
+    seen = {name: entrant.fingerprints for name, entrant in entrants.items() if isinstance(entrant, ModelFile)}
+    if training:
+        seen["Each method"] = fingerprints_of(training)
+    trains = any(isinstance(entrant, Method) for entrant in entrants.values())
+    return overlap_warnings(cases, seen) + (bundled_overlap(cases) if trains else [])
+
+
+def _results(
+    entrant: Entrant, dataset: Dataset, training: Cases, cases: Cases, folds: Array | None, protocol: Protocol
+) -> Sequence[Sequence[Result]]:
+    blind = partial(visible_columns, history=protocol.history)
+    if isinstance(entrant, Path):
+        model: Model = PredictionTable.read(entrant, cases, [case.image for case in dataset.cases])
+    elif isinstance(entrant, ModelFile):
+        model = load_model(entrant)
+    elif folds is None:
+        model = entrant.fit(list(map(blind, training)), protocol.seed)
+    else:
+        return cross_validate(entrant, list(map(blind, cases)), folds, protocol.seed)
+    labels = sorted({case.label for case in cases})
+    return [[_respelled(result, labels) for result in run_model(model, cases, _outlines(entrant), blind)]]
+
+
+def _respelled(result: Result, labels: Sequence[str]) -> Result:
+    """A model's classes in the data's words; two that fall under one label add up."""
+    chances: dict[str, float] = {}
+    for name, p in result.prediction.probabilities.items():
+        word = as_known_to(labels, name)
+        chances[word] = chances.get(word, 0) + p
+    label = as_known_to(labels, result.prediction.label)
+    return replace(result, prediction=replace(result.prediction, label=label, probabilities=chances))
+
+
+def _write(evaluation: Evaluation, out: Path) -> None:
+    cases, folds = evaluation.cases, evaluation.folds
+    places = [
+        [
+            {
+                "image": case.image,
+                "group": case.group,
+                "repeat": repeat + 1,
+                "fold": "test" if fold is None else fold + 1,
+            }
+            for case, fold in zip(cases, row, strict=True)
+        ]
+        for repeat, row in enumerate([[None] * len(cases)] if folds is None else folds.tolist())
+    ]
+    write_table(out / "folds.csv", list(places[0][0]), (place for repeat in places for place in repeat))
+    rows = [
+        {
+            "method": standing.trial.name,
+            **place,
+            "truth": case.label,
+            **prediction_row(result.prediction),
+            **result.mask_scores,
+        }
+        for standing in evaluation.standings
+        for repeat, results in zip(places, standing.trial.results, strict=False)
+        for place, case, result in zip(repeat, cases, results, strict=True)
+    ]
+    write_table(out / "predictions.csv", list(dict.fromkeys(column for row in rows for column in row)), rows)
+    with replacing(out / "metrics.json") as temporary:
+        temporary.write_text(json.dumps(evaluation.as_json(), indent=1, allow_nan=False), encoding="utf-8")
+    write_evaluation_report(evaluation, out / "report.html")

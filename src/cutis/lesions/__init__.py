@@ -1,0 +1,1 @@
+"""Single lesions: outline, measures, classes and whether to refer."""

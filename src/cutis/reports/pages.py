@@ -1,0 +1,43 @@
+"""Fill a template into a file. Everything is escaped, and a page loads nothing from outside."""
+
+import base64
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cutis import __version__
+from cutis.arrays import Pixels
+from cutis.files import replacing
+from cutis.photo.drawing import encode
+
+_WORDS = {"auc": "AUC", "npv": "NPV", "f1": "F1", "iec": "intraepithelial carcinoma", "closeup": "close-up"}
+
+
+def in_words(name: str) -> str:
+    return " ".join(_WORDS.get(word, word) for word in name.split("_"))
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100%, which would claim a certainty that no model has."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def picture_url(pixels: Pixels) -> str:
+    return data_url(encode(pixels, ".jpg"), "image/jpeg")
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(words=in_words, percent=percent)
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(environment.get_template(template).generate(version=__version__, **values))

@@ -1,0 +1,1 @@
+"""Is this photo good enough to analyse?"""

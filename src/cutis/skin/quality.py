@@ -1,0 +1,75 @@
+"""The quality gate: what is wrong with a photo, and how to take a better one.
+
+Every test is relative to the photo's own contrast or looks for clipping, so dark skin passes.
+"""
+
+from enum import Enum
+
+import cv2
+import numpy as np
+
+from cutis.arrays import Mask, Pixels
+from cutis.photo.box import Box
+from cutis.photo.colour import to_lab
+
+SHORTEST_SIDE_PX = 96
+_LEAST_SHARPNESS = 0.1
+
+
+class Flaw(Enum):
+    SMALL = f"The photo has too few pixels. Use the original, at least {SHORTEST_SIDE_PX} pixels each way."
+    DARK = "The photo is too dark. Take it in daylight or under a bright lamp."
+    COLOURLESS = "The photo has no colour. Take it in colour, with no filter."
+    NO_SKIN = "No skin was recognised. Fill the frame with the lesion and the skin around it."
+    NO_LESION = "No lesion was found. Put it in the middle of the frame, and move closer."
+    FAR = "The lesion covers too few pixels. Move closer, until it spans a third of the frame."
+    GLARE = "Glare hides the lesion. Turn off the flash, dry the skin, and use indirect light."
+    BLURRED = "The photo is blurred. Hold still, tap the lesion to focus, and move back a little if it will not."
+
+    @property
+    def advice(self) -> str:
+        return f"{self.value} If the lesion concerns you, see a doctor without waiting for a better photo."
+
+
+def photo_flaw(frame: Box, overview: Pixels) -> Flaw | None:
+    """What can be told before any lesion is found."""
+    if min(frame.width, frame.height) < SHORTEST_SIDE_PX:
+        return Flaw.SMALL
+    sample = overview[::3, ::3].reshape(-1, 3)
+    # The darkest skin, properly lit, still has a red channel well above this.
+    if np.percentile(sample.max(axis=1), 95) < 45:
+        return Flaw.DARK
+    if np.percentile(np.ptp(sample, axis=1), 99.9) < 4:
+        return Flaw.GLARE if np.median(sample) > 245 else Flaw.COLOURLESS
+    return None
+
+
+def lesion_flaw(pixels: Pixels, lesion: Mask) -> Flaw | None:
+    """Judge the view that a classifier would get."""
+    nearby = cv2.dilate(lesion.astype(np.uint8), np.ones((len(pixels) // 6 | 1,) * 2, np.uint8)) > 0
+    if np.percentile(pixels[nearby].max(axis=1), 90) < 35:
+        return Flaw.DARK
+    burnt = pixels.min(axis=2) > 244
+    if burnt[lesion].mean() > 0.15 or burnt[nearby].mean() > 0.3:
+        return Flaw.GLARE
+    return Flaw.BLURRED if sharpness(pixels) < _LEAST_SHARPNESS else None
+
+
+def sharpness(pixels: Pixels) -> float:
+    """Fine detail over coarse detail, along the direction where that is least (as after a shake)."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    fine, coarse = cv2.GaussianBlur(grey, (0, 0), 0.8), cv2.GaussianBlur(grey, (0, 0), 3)
+
+    def bends(image: Pixels, dy: int, dx: int) -> float:
+        second = np.roll(image, (dy, dx), (0, 1)) + np.roll(image, (-dy, -dx), (0, 1)) - 2 * image
+        return float(np.sqrt(np.mean(second[8:-8, 8:-8] ** 2)))
+
+    directions = [(0, 1), (1, 0), (1, 1), (1, -1)]
+    return min(bends(fine, dy, dx) / np.hypot(dy, dx) / (bends(coarse, 4 * dy, 4 * dx) + 0.05) for dy, dx in directions)
+
+
+def skin_coloured_share(pixels: Pixels) -> float:
+    """The share of lit pixels whose hue any skin could have, from violet through red to yellow."""
+    lightness, a, b = to_lab(pixels[::3, ::3]).reshape(-1, 3).T
+    lit = lightness > 12
+    return float(((a > -8) & (b > -25) & (b < 60))[lit].mean()) if lit.any() else 0.0

@@ -1,0 +1,1 @@
+"""Samples drawn by code, for the demo, the tests and the docs."""
