@@ -80,7 +80,7 @@ def test_random_labels_score_at_chance(datasets, tmp_path, monkeypatch, with_ids
 
 
 def test_training_and_predicting_need_no_pytorch(cli, drawn_set, tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
+    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError('torch', name='torch')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     cli("train", "photo-head", drawn_set, "--out", tmp_path / "m.cutis", "--set", "views=2")
     cli("predict", tmp_path / "m.cutis", drawn_set, "--out", tmp_path / "out")

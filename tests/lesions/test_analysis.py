@@ -51,7 +51,7 @@ def test_a_ragged_lesion_scores_higher():
     even, ragged = (analyze(draw_lesion(1, diameter_mm=10, irregularity=i).pixels).measures for i in (0, 1))
     assert ragged.asymmetry > even.asymmetry + 0.04
     assert ragged.border > even.border + 0.1
-    assert len(ragged.colours) > len(even.colours)
+    assert "black" in set(ragged.colours) - set(even.colours)
 
 
 def test_turned_and_re_exposed_it_measures_the_same(mole):

@@ -36,7 +36,7 @@ def card(
     if as_json:
         show_json({"file": str(out), "width_mm": WIDTH_MM, "height_mm": HEIGHT_MM, "window_mm": 2 * WINDOW_RADIUS_MM})
     else:
-        say(f"Wrote {out}. Print it at 100%, and check that its bar is 50 mm long.")
+        say(f"Wrote {out}. Print it at 100%, and check that the card is {WIDTH_MM:g} mm wide.")
 
 
 def demo(

@@ -29,7 +29,7 @@ def asymmetry(polygon: Array) -> tuple[float, float]:
     aligned = on_principal_axes(polygon)
     side = 256
     corners = aligned / np.abs(aligned).max() * (side / 2 - 2) + (side - 1) / 2
-    shape = cv2.fillPoly(np.zeros((side, side), np.uint8), [np.rint(corners * 16).astype(np.int32)], 1, shift=4)
+    shape = cv2.fillPoly(np.zeros((side, side), np.uint8), [np.rint(corners * 16).astype(np.int32)], 1, shift=4) > 0
     area = np.count_nonzero(shape)
     return 1 - np.count_nonzero(shape & shape[::-1]) / area, 1 - np.count_nonzero(shape & shape[:, ::-1]) / area
 

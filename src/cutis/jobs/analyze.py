@@ -46,6 +46,9 @@ def analyze_files(
         return Outcome(_row(result) | {"notes": " ".join(notes)}, report_details(result, history), masks)
 
     batch = run_batch(items, out, work, lambda item: (models, kind, mm_per_px, bool(rows), histories.get(item.image)))
+    for row in batch.rows:
+        if row["status"] == "error" and (history := histories.get(row["image"])) and history.red_flags:
+            row |= {"refer": True, "reason": f"{row['reason']} {history.red_flag_advice}"}
     classes = {name for model in ("dermoscopy", "closeup") for name in bundled.model_file(model).card.classes}
     write_table(out / "results.csv", [*_COLUMNS, *(f"p_{name}" for name in sorted(classes))], batch.rows)
     write_lesion_report(batch)

@@ -75,7 +75,7 @@ def evaluate(
     if 1 < len({case.columns.get("source") for case in cases}) <= MOST_VALUES:
         by = [*by, "source"]
     divisions = {column: divide(cases, column) for column in by}
-    question = _question(cases, [name for classes in known for name in classes], positive)
+    question = question_for(cases, [name for classes in known for name in classes], positive)
     warnings += _overlap(entrants, training, cases)
     for warning in warnings:
         warn(warning)
@@ -99,7 +99,7 @@ def figures_of(model: Model, cases: Cases, history: bool = False) -> dict[str, F
     """A model's figures on cases, for its card."""
     cases = _in_words_of(model.classes, cases, [])
     results = run_model(model, cases, not model.classes, partial(visible_columns, history=history))
-    scores = score(cases, [results], _question(cases, model.classes, None))
+    scores = score(cases, [results], question_for(cases, model.classes, None))
     melanoma = scores.by_class.get("melanoma", {})
     return scores.figures | ({"melanoma_auc": melanoma["auc"]} if "auc" in melanoma else {})
 
@@ -155,7 +155,7 @@ def _in_words_of(classes: Sequence[str], cases: Cases, warnings: list[str]) -> C
     return [case.changed(label=words[case.label]) for case in cases]
 
 
-def _question(cases: Cases, model_classes: Sequence[str], positive: str | None) -> Question:
+def question_for(cases: Cases, model_classes: Sequence[str], positive: str | None) -> Question:
     labels = sorted({case.label for case in cases})
     if positive is not None and (positive := as_known_to(labels, positive)) not in labels:
         raise UsageError(f'--positive is "{positive}", but the classes are {", ".join(labels)}.')

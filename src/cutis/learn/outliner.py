@@ -22,7 +22,7 @@ SIZE = 160
 SEARCH_PX = 640
 """At this width a lesion of a fiftieth of the photo is still 13 pixels across."""
 _TRACE_PX = 320
-_ZOOM_BELOW = 0.2
+_ZOOM_BELOW = 0.25
 _ZOOMED_SHARE = 0.38
 _SURE = 0.9
 _FAINTEST = -1.5
@@ -149,7 +149,9 @@ def _snapped(photo: Photo, spot: Outline) -> Outline:
     if towards_lesion is None:
         return spot
     in_between = (np.abs(towards_lesion[np.abs(depth) < reach] - 0.5) < 0.3).mean()
-    sharpness = float(np.clip((0.3 - in_between) / 0.1, 0, 1))
+    # Hair also has sharp edges, but it carries on past the lesion's.
+    stray = ((towards_lesion > 0.5) != (depth > 0))[np.abs(np.abs(depth) - 1.5 * reach) < reach / 2].mean()
+    sharpness = float(np.clip(min((0.3 - in_between) / 0.1, (0.03 - stray) / 0.02), 0, 1))
     if sharpness == 0:
         return spot
     by_colour = np.where(np.abs(depth) < reach, np.clip(towards_lesion - 0.5, -0.5, 0.5) * 10, np.sign(depth) * 5)

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from cutis.arrays import Array, Pixels
 from cutis.learn import augment
+from cutis.photo.resample import resize, turn
 
 _DARK_SKIN = np.array([0.52, 0.42, 0.36])
 
@@ -69,6 +70,13 @@ class Scenes:
                 pixels, mask = self._plant(rng, pixels, mask)
         pixels = self._clutter(rng, pixels, mask)
         return augment.change_camera(rng, pixels, strength=rng.choice([0.3, 1.0])), mask
+
+    def draw_plain(self, rng: Generator) -> tuple[Pixels, Array]:
+        """Any photo, whole and barely changed: what most users will bring."""
+        example = self._lesions[rng.integers(len(self._lesions))]
+        view = int(rng.integers(8))
+        pixels, mask = (turn(resize(part, self._size, self._size), view) for part in (example.pixels, example.mask))
+        return augment.change_camera(rng, pixels, strength=0.3) if rng.random() < 0.5 else pixels, mask
 
     def _lesion(self, rng: Generator) -> Example:
         return self._lesions[min(int(np.searchsorted(self._cumulative, rng.random())), len(self._lesions) - 1)]

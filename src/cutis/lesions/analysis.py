@@ -17,12 +17,13 @@ from cutis.lesions import bundled
 from cutis.lesions.classes import p_malignant
 from cutis.lesions.history import OUTSIDE_SITES, History
 from cutis.lesions.measures import Measures, measure
+from cutis.lesions.subject import recognise
 from cutis.photo.box import Box
 from cutis.photo.card_finder import FoundCard, find_card
 from cutis.photo.drawing import encode, overlay
 from cutis.photo.model import Photo
 from cutis.photo.reader import read_photo
-from cutis.photo.resample import fitted_size, resize
+from cutis.photo.resample import shrink
 from cutis.skin.quality import Flaw, lesion_flaw, photo_flaw
 
 Kind = Literal["auto", "dermoscopy", "closeup"]
@@ -35,9 +36,6 @@ OUTSIDE_ADVICE = (
 )
 _FAINT = "The lesion's edge is hard to make out, so the outline and the classes may be wrong."
 _LEAST_CONFIDENCE = 0.6
-_OUTSIDE_FROM = 0.7
-_NOT_SKIN_FROM = 0.5
-_NOT_SKIN_NOVELTY = 1.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +50,7 @@ class Analysis:
     label: str | None = None
     probabilities: dict[str, float] = field(default_factory=dict)
     refer: bool | None = None
-    """None for a retake: the photo then says nothing either way."""
+    """None for a retake, unless the history alone refers: the photo then says nothing either way."""
     outline: Outline | None = field(default=None, repr=False)
     measures: Measures | None = None
     scale_source: str | None = None
@@ -64,10 +62,10 @@ class Analysis:
 
     @property
     def next_step(self) -> str:
-        if self.status == "retake":
-            return "Take the photo again."
         if self.refer:
             return "Show this to a doctor."
+        if self.status == "retake":
+            return "Take the photo again."
         return "Keep watching it. See a doctor if it changes, grows, bleeds, itches, does not heal or worries you."
 
     def overlay(self, longest: int = 640) -> Pixels:
@@ -97,8 +95,7 @@ def analyze(
     if history.region in OUTSIDE_SITES and result.status == "retake":
         result = replace(result, status="unsure", reason=OUTSIDE_ADVICE, refer=True)
     if history.red_flags:
-        urgent = f"It has {' and '.join(history.red_flags)}, which a doctor should see whatever the photo shows."
-        result = replace(result, reason=f"{urgent} {result.reason}".strip())
+        result = replace(result, reason=f"{history.red_flag_advice} {result.reason}".strip(), refer=True)
     return result
 
 
@@ -121,19 +118,20 @@ def _examine(original: Photo, kind: str, mm_per_px: float | None, history: Histo
     window = _framing(photo.frame, outline)
     pixels = photo.view(window, longest=VIEW_PX)
     summary = backbone.summarise(pixels)
-    subject = bundled.subject().classify(summary, lambda: pixels).probabilities
-    if subject["not_skin"] > _NOT_SKIN_FROM or bundled.subject().novelty(summary[: backbone.WIDTH]) > _NOT_SKIN_NOVELTY:
+    subject = recognise(summary)
+    if subject.not_skin:
         return retake(Flaw.NO_SKIN)
-    outside = history.region in OUTSIDE_SITES or subject["outside"] > _OUTSIDE_FROM
-    if outline is None:
-        return retake(Flaw.NO_LESION)
-    if flaw := _close_up_flaw(pixels, window, outline):
-        return retake(flaw)
-    if outside:
-        seen = "" if history.region in OUTSIDE_SITES else "This does not look like a single lesion on ordinary skin. "
+    if flaw := _lesion_flaw(pixels, window, outline):
+        advice = f"{flaw.advice} {OUTSIDE_ADVICE}" if subject.outside else flaw.advice
+        return replace(retake(flaw), reason=advice)
+    assert outline is not None
+    if subject.outside or history.region in OUTSIDE_SITES:
+        seen = "This does not look like a single lesion on ordinary skin. " * subject.outside
         return Analysis(original, "unsure", seen + OUTSIDE_ADVICE, refer=True, outline=outline, notes=original.notes)
     if kind == "auto":
-        kind = "dermoscopy" if subject["dermoscopy"] > subject["closeup"] and not card else "closeup"
+        # No dermoscope shows the card, or a field twenty times as wide as the lesion.
+        wide = card or outline.box.extent < photo.frame.extent / 20
+        kind = "dermoscopy" if subject.dermoscopy and not wide else "closeup"
     classifier = bundled.classifier(kind)
     prediction = classifier.photos.classify(summary, lambda: pixels)
     if outline.confidence < _LEAST_CONFIDENCE:
@@ -168,11 +166,13 @@ def _framing(frame: Box, outline: Outline | None) -> Box:
     return window if window.extent < 0.55 * frame.extent else frame
 
 
-def _close_up_flaw(pixels: Pixels, window: Box, outline: Outline) -> Flaw | None:
+def _lesion_flaw(pixels: Pixels, window: Box, outline: Outline | None) -> Flaw | None:
+    if outline is None:
+        return Flaw.NO_LESION
     # A small lesion on a large photo is a wide shot, whose pixels carry less than a close-up's.
-    if outline.box.extent < np.clip(outline.frame.extent / 40, 14, 40):
+    if outline.box.extent < np.clip(outline.frame.extent / 32, 14, 36):
         return Flaw.FAR
-    judged = resize(pixels, *fitted_size(*pixels.shape[1::-1], backbone.SIZE))
+    judged = shrink(pixels, backbone.SIZE)
     return lesion_flaw(judged, outline.within(window, judged.shape))
 
 

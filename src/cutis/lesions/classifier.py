@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import ClassVar
 
 from cutis.errors import UsageError
@@ -70,6 +71,7 @@ class PhotoBlend(PhotoHead):
     rate: float = 1e-3
 
     def tuning(self) -> FineTuning:
+        import_module("cutis.learn.nets")  # a missing extra should stop the run before any work
         return FineTuning(self.backbone, self.epochs, self.rate)
 
 

@@ -63,7 +63,7 @@ def _pigment_offset(grey: Array, mask: Mask) -> float:
     """How far the centre of the pigment lies from the centre of the shape, over the shape's size."""
     plain, dark = cv2.moments(mask.view(np.uint8)), cv2.moments((256.0 - grey) * mask)
     shift = [dark[m] / dark["m00"] - plain[m] / plain["m00"] for m in ("m10", "m01")]
-    return float(np.hypot(*shift) / np.sqrt(plain["m00"]))
+    return float(np.linalg.norm(shift) / np.sqrt(plain["m00"]))
 
 
 def _hu(weights: Array) -> Array:

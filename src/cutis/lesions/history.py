@@ -96,3 +96,7 @@ class History:
     @property
     def red_flags(self) -> list[str]:
         return [phrase for symptom, phrase in RED_FLAGS.items() if self.symptoms.get(symptom)]
+
+    @property
+    def red_flag_advice(self) -> str:
+        return f"It has {' and '.join(self.red_flags)}, which a doctor should see whatever the photo shows."

@@ -80,11 +80,11 @@ class LesionKnn(Method):
         arrays, layout = unpack(parts["cases.npz"]), json.loads(parts["tree.json"])
         rows = arrays["rows"]
         estimator = HierarchicalClassifier(None)
-        vars(estimator).update(classes_=np.array(classes), tree_=layout["tree"], estimators_=[], members_=[])
+        estimator.__dict__.update(classes_=np.array(classes), tree_=layout["tree"], estimators_=[], members_=[])
         for index in range(layout["nodes"]):
             stored = unpack(parts[f"node{index}.npz"])
             node = ForwardKNN(layout["neighbours"], blocks=BLOCKS, balanced=layout["balanced"])
-            vars(node).update({name: stored[name] for name in _NODE_ARRAYS}, rows_=rows[stored["members"]])
+            node.__dict__.update({name: stored[name] for name in _NODE_ARRAYS}, rows_=rows[stored["members"]])
             estimator.estimators_.append(node)
             estimator.members_.append(stored["members"])
         return KnnModel(classes, estimator, rows, arrays["labels"], arrays["images"], layout["given_masks"])

@@ -22,7 +22,7 @@ PX_PER_MM = 24
 _PAGE_MM = (210, 279)  # fits both A4 and US Letter
 _INSTRUCTIONS = (
     "Print at 100% (actual size), on matt white paper, in black ink only.\n"
-    "Check with a ruler that the bar is 50 mm long.\n"
+    f"Check with a ruler that the card is {WIDTH_MM:g} mm wide.\n"
     "Cut out the card, and the circle if you can.\n"
     "Lay it flat on the skin with the lesion in the circle, or right beside the card.\n"
     "Keep the four black squares in the photo, and hold the camera straight above."
@@ -44,8 +44,9 @@ def draw_card() -> Image.Image:
     pen = ImageDraw.Draw(card)
     pen.rectangle((0, 0, card.width - 1, card.height - 1), outline=170, width=3)
     pen.circle((card.width / 2, card.height / 2), _px(WINDOW_RADIUS_MM), outline=170, width=3)
-    pen.rectangle((_px(11), _px(52), _px(61) - 1, _px(52.5)), fill=0)
-    pen.text((card.width / 2, _px(51.5)), "50 mm", 0, ImageFont.load_default(_px(2.2)), anchor="ms")
+    pen.text(
+        (card.width / 2, _px(50)), f"{WIDTH_MM:g} x {HEIGHT_MM:g} mm", 0, ImageFont.load_default(_px(2.2)), anchor="ms"
+    )
     pen.text((card.width / 2, _px(6.5)), "Cutis", 0, ImageFont.load_default(_px(3.5)), anchor="ms")
     return card
 

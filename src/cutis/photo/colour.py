@@ -58,14 +58,14 @@ def from_profile(profile: bytes, mode: str) -> ToSrgb:
         target,
         mode,
         "RGB",
-        flags=ImageCms.Flags.NOCACHE,  # type: ignore[arg-type]
+        flags=ImageCms.Flags.NOCACHE,
     )
 
     def convert(image: Image.Image) -> Pixels:
         return np.asarray(transform.apply(image))
 
     if mode == "RGB":
-        probe = np.stack(np.meshgrid(*[np.arange(0, 256, 51, np.uint8)] * 3), -1).reshape(1, -1, 3)
+        probe = np.stack(np.meshgrid(*[np.arange(0, 256, 51, dtype=np.uint8)] * 3), -1).reshape(1, -1, 3)
         if np.abs(convert(Image.fromarray(probe)).astype(int) - probe).max() <= 1:
             return as_stored
     return convert

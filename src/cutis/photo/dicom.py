@@ -7,7 +7,8 @@ from datetime import datetime
 import numpy as np
 import pydicom
 from PIL import Image, ImageCms
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.utils import pixel_array
 from pydicom.valuerep import DT
 
 from cutis.errors import InputError

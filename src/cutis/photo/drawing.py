@@ -20,7 +20,7 @@ def draw_outline(pixels: Pixels, window: Box, polygon: Array, colour: tuple[int,
     """Draw in place on a view of `window`."""
     scale = np.array(pixels.shape[1::-1]) / (window.width, window.height)
     corners = np.rint(((polygon - window[:2]) * scale - 0.5) * 16).astype(np.int32)
-    return cv2.polylines(pixels, [corners], True, colour, 1 + max(pixels.shape) // 400, cv2.LINE_AA, shift=4)
+    return cv2.polylines(pixels, [corners], True, colour, 1 + max(pixels.shape) // 600, cv2.LINE_AA, shift=4)
 
 
 def encode(image: Array, suffix: str) -> bytes:

@@ -118,7 +118,7 @@ def _read_picture(content: bytes, path: Path) -> Photo:
         flat = _flatten(image)
         decode, mode = (lambda _: (flat, 1)), flat.mode
     exif = image.getexif()
-    orientation = exif.get(ExifTags.Base.Orientation)
+    orientation = exif.get(ExifTags.Base.Orientation, 1)
     return Photo(
         name=path.name,
         stored_size=image.size,

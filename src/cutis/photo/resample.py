@@ -26,6 +26,10 @@ def fitted_size(width: float, height: float, longest: int) -> tuple[int, int]:
     return max(1, round(width * factor)), max(1, round(height * factor))
 
 
+def shrink(image: Array, longest: int) -> Array:
+    return resize(image, *fitted_size(image.shape[1], image.shape[0], longest))
+
+
 def resize_mask(mask: Mask, width: int, height: int) -> Mask:
     return resize(mask.astype(np.uint8) * 255, width, height) > 127
 

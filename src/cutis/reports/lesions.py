@@ -9,7 +9,7 @@ from cutis.lesions import bundled
 from cutis.lesions.analysis import Analysis
 from cutis.lesions.classes import is_malignant
 from cutis.lesions.history import History
-from cutis.photo.resample import fitted_size, resize
+from cutis.photo.resample import shrink
 from cutis.reports.pages import in_words, picture_url, write_page
 
 MOST_SHEETS = 200
@@ -21,7 +21,7 @@ def report_details(result: Analysis, history: History | None) -> dict[str, Any]:
     return {
         "next_step": result.next_step,
         "overlay": picture_url(overlay),
-        "thumbnail": picture_url(resize(overlay, *fitted_size(*overlay.shape[1::-1], 80))),
+        "thumbnail": picture_url(shrink(overlay, 80)),
         "probabilities": sorted(result.probabilities.items(), key=lambda pair: -pair[1]),
         "skin_tone": result.measures.skin_tone if result.measures else None,
         "history": _history_in_words(history) if history else "",

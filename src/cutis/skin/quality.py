@@ -8,12 +8,12 @@ from enum import Enum
 import cv2
 import numpy as np
 
-from cutis.arrays import Mask, Pixels
+from cutis.arrays import Array, Mask, Pixels
 from cutis.photo.box import Box
-from cutis.photo.colour import to_lab
 
 SHORTEST_SIDE_PX = 96
-_LEAST_SHARPNESS = 0.1
+_LEAST_SHARPNESS = 0.155
+_ROUNDING_NOISE = 0.02
 
 
 class Flaw(Enum):
@@ -59,17 +59,14 @@ def sharpness(pixels: Pixels) -> float:
     """Fine detail over coarse detail, along the direction where that is least (as after a shake)."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     fine, coarse = cv2.GaussianBlur(grey, (0, 0), 0.8), cv2.GaussianBlur(grey, (0, 0), 3)
-
-    def bends(image: Pixels, dy: int, dx: int) -> float:
-        second = np.roll(image, (dy, dx), (0, 1)) + np.roll(image, (-dy, -dx), (0, 1)) - 2 * image
-        return float(np.sqrt(np.mean(second[8:-8, 8:-8] ** 2)))
-
-    directions = [(0, 1), (1, 0), (1, 1), (1, -1)]
-    return min(bends(fine, dy, dx) / np.hypot(dy, dx) / (bends(coarse, 4 * dy, 4 * dx) + 0.05) for dy, dx in directions)
+    ratios = []
+    for step in np.array([(0, 1), (1, 0), (1, 1), (1, -1)]):
+        detail = max(_bending(fine, step) - _ROUNDING_NOISE * (step @ step), 0) / (step @ step)
+        ratios.append(np.sqrt(detail / (_bending(coarse, 4 * step) + 0.01)))
+    return float(min(ratios))
 
 
-def skin_coloured_share(pixels: Pixels) -> float:
-    """The share of lit pixels whose hue any skin could have, from violet through red to yellow."""
-    lightness, a, b = to_lab(pixels[::3, ::3]).reshape(-1, 3).T
-    lit = lightness > 12
-    return float(((a > -8) & (b > -25) & (b < 60))[lit].mean()) if lit.any() else 0.0
+def _bending(image: Array, step: Array) -> float:
+    """The mean squared second difference along a step."""
+    second = np.roll(image, step, (0, 1)) + np.roll(image, -step, (0, 1)) - 2 * image
+    return float(np.mean(second[8:-8, 8:-8] ** 2))

@@ -100,7 +100,7 @@ def interval(draws: Array) -> Figure:
 
 def paired_differences(first: Scores, second: Scores) -> dict[str, Difference]:
     """First minus second, with the two-sided p-value of the paired bootstrap."""
-    differences = {}
+    differences: dict[str, Difference] = {}
     for name in ("balanced_accuracy", "accuracy", "auc", "dice", "jaccard"):
         if name in first.draws and name in second.draws:
             gaps = first.draws[name] - second.draws[name]

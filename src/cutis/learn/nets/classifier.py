@@ -31,7 +31,7 @@ class ClassifierNet(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return self.body(self.scale(pixels))  # type: ignore[no-any-return]
+        return self.body(self.scale(pixels))
 
     def fix_first_stages(self) -> None:
         """The stages at the highest resolution cost the most and settle first."""

@@ -84,7 +84,7 @@ def train(
             group["lr"] = plan.rate * warm_up * (1 + math.cos(math.pi * done)) / 2
         torch.manual_seed(plan.seed * 1_000_003 + step)
         optimiser.zero_grad()
-        loss(network, torch.from_numpy(inputs).to(device), torch.from_numpy(targets).to(device), done).backward()  # type: ignore[no-untyped-call]
+        loss(network, torch.from_numpy(inputs).to(device), torch.from_numpy(targets).to(device), done).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
         if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == plan.steps:
@@ -92,4 +92,4 @@ def train(
             with replacing(checkpoint) as temporary:
                 torch.save(state, temporary)
             saved = time.monotonic()
-    return network.cpu().eval()  # type: ignore[no-any-return]
+    return network.cpu().eval()

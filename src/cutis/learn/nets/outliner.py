@@ -21,6 +21,7 @@ from cutis.photo.resample import resize_mask
 from cutis.progress import track
 
 BATCH = 16
+_PLAINER_FROM = 0.55
 _WIDTHS = (16, 32, 48, 64)
 
 
@@ -69,7 +70,9 @@ def fine_tune(cases: Cases, backbone: str, size: int, epochs: float, rate: float
     scenes = Scenes(examples, np.array([sizes[case.columns.get("source")] ** -0.7 for case in cases]), size)
 
     def draw_batch(rng: Generator, done: float) -> tuple[Array, Array]:
-        pixels, masks = zip(*(scenes.draw(rng) for _ in range(BATCH)), strict=True)
+        plain = BATCH // 2 if done >= _PLAINER_FROM else 0
+        drawn = [scenes.draw_plain(rng) if index < plain else scenes.draw(rng) for index in range(BATCH)]
+        pixels, masks = zip(*drawn, strict=True)
         return np.stack(pixels), np.stack(masks)
 
     contents = (hashlib.sha256(e.pixels.tobytes() + e.mask.tobytes()).hexdigest() for e in examples)
@@ -82,4 +85,4 @@ def _loss(network: nn.Module, pixels: Tensor, masks: Tensor, done: float) -> Ten
     logits, truth = network(pixels), functional.avg_pool2d(masks[:, None] / 255, 2)[:, 0]
     chance = logits.sigmoid()
     dice = (2 * (chance * truth).sum((1, 2)) + 4) / ((chance + truth).sum((1, 2)) + 4)
-    return functional.binary_cross_entropy_with_logits(logits, truth) + 1 - dice.mean()  # type: ignore[no-any-return]
+    return functional.binary_cross_entropy_with_logits(logits, truth) + 1 - dice.mean()
