@@ -86,3 +86,9 @@ def test_metadata(photos, tmp_path):
     assert (rows["b.jpg"]["refer"], rows["b.jpg"]["reason"][:11]) == ("true", "It has bled")
     assert (rows["sub/A.png"]["refer"], rows["sub/A.png"]["label"]) == ("true", "")
     assert "no row for this photo" in rows["a.jpg"]["notes"]
+
+
+def test_a_red_flag_under_another_name_is_not_passed_over(photos, tmp_path):
+    (tmp_path / "m.csv").write_text("image,age,Has it changed?\nb.jpg,41,yes")
+    with pytest.raises(cutis.InputError, match="has_it_changed"):
+        cutis.analyze_files([photos], tmp_path / "out", metadata=tmp_path / "m.csv")

@@ -37,10 +37,10 @@ def test_xlsx(tmp_path):
     book = openpyxl.Workbook()
     for row in (["My study"], [], ["Image", "Body site"], *(list(row.values()) for row in ROWS)):
         book.active.append(row)
-    book.create_sheet("empty")
+    book.create_sheet("notes", 0).append(["Read me first"])
     book.save(tmp_path / "t.XLSX")
     assert cells(tmp_path / "t.XLSX") == ROWS
-    book["empty"].append(["image"])
+    book["notes"].append(["image"])
     book.save(tmp_path / "t.XLSX")
     with pytest.raises(InputError, match="several sheets"):
         cells(tmp_path / "t.XLSX")

@@ -9,7 +9,7 @@ from cutis.errors import InputError
 from cutis.learn.data.isic import IMAGE_COLUMNS
 from cutis.lesions import bundled
 from cutis.lesions.analysis import Analysis, Kind, analyze, check_options
-from cutis.lesions.history import FACT_OF_COLUMN, History
+from cutis.lesions.history import History, check_columns
 from cutis.photo.drawing import encode
 from cutis.photo.folders import NameIndex
 from cutis.photo.model import Photo
@@ -58,8 +58,7 @@ def analyze_files(
 def metadata_rows(path: Path, items: Sequence[Item]) -> dict[str, Row]:
     """Each photo's row. The table may list other photos too, but must list one of these."""
     table = read_table(path, IMAGE_COLUMNS)
-    if not FACT_OF_COLUMN.keys() & table.columns:
-        raise InputError(f"{path.name}: no column holds an age, a site or a symptom, such as `changed` or `bleed`.")
+    check_columns(table.columns, path.name)
     by_path = {item.path.absolute().as_posix(): item.image for item in items}
     by_name, by_ending = NameIndex(item.image for item in items), NameIndex(by_path)
     rows: dict[str, Row] = {}

@@ -1,7 +1,7 @@
 """What is known of a lesion besides its photo: age, site and symptoms."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -44,6 +44,18 @@ _COLUMNS = {
     "rash": "rash",
 } | _SYMPTOMS
 FACT_OF_COLUMN = {column: fact for fact, columns in _COLUMNS.items() for column in columns.split()}
+_SYMPTOM_WORDS = re.compile(r"(^|_)(chang|gr[eo]w|bleed|bled|(un)?heal(ed|s|ing)?(_|$)|symptom)")
+
+
+def check_columns(columns: Collection[str], table: str) -> None:
+    """Refuse a table whose red flags would be passed over in silence."""
+    if doubtful := [name for name in columns if name not in FACT_OF_COLUMN and _SYMPTOM_WORDS.search(name)]:
+        raise InputError(
+            f'{table}: column "{doubtful[0]}" seems to hold a symptom. '
+            f"Give each its own yes-or-no column, named one of {', '.join(SYMPTOMS)}."
+        )
+    if not any(name in FACT_OF_COLUMN for name in columns):
+        raise InputError(f"{table}: no column holds an age, a site or a symptom, such as `changed` or `bleed`.")
 
 
 @dataclass(frozen=True)

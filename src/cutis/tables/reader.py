@@ -50,8 +50,8 @@ def column_key(name: str) -> str:
 
 def read_table(path: Path, key_columns: Sequence[str]) -> Table:
     """Read the table under the row that names one of `key_columns`, whatever stands above it."""
-    lines = read_lines(path)
-    header = find_header(lines, lambda name: name in key_columns)
+    lines = read_lines(path, key_columns.__contains__)
+    header = find_header(lines, key_columns.__contains__)
     if header is None:
         raise InputError(
             f'{path.name}: no column is named "{key_columns[0]}". '
@@ -89,17 +89,20 @@ def table_under(path: Path, header: Sequence[str], lines: Sequence[Line]) -> Tab
     return Table(tuple(filter(None, keys)), rows)
 
 
-def read_lines(path: Path) -> list[Line]:
-    """Every row that holds something, numbered as a spreadsheet shows it, with cells trimmed."""
+def read_lines(path: Path, is_known: Callable[[str], bool]) -> list[Line]:
+    """Every row that holds something, numbered as a spreadsheet shows it, with cells trimmed.
+
+    Of a workbook's sheets, the one that names a known column is read.
+    """
     lines, cells_read = [], 0
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name}: a table may have {MAX_BYTES // 10**6} MB at most.")
-        raw = _sheet_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path)
+        raw = _sheet_rows(path, is_known) if path.suffix.lower() == ".xlsx" else _text_rows(path)
         for number, cells in enumerate(raw, 1):
             if (cells_read := cells_read + max(len(cells), 1)) > MAX_CELLS:
                 raise InputError(f"{path.name}: a table may have {MAX_CELLS:,} cells at most.")
-            if any(trimmed := [cell.strip() for cell in cells]):
+            if any(trimmed := [cell.strip().strip("\0") for cell in cells]):
                 lines.append(Line(number, trimmed))
     except UnicodeDecodeError:
         raise InputError(f'{path.name}: not UTF-8 text. Save it as "CSV UTF-8" or as xlsx.') from None
@@ -127,7 +130,7 @@ def _text_rows(path: Path) -> Iterator[list[str]]:
         raise InputError(f"{path.name}, line {reader.line_num}: check the quotes ({error}).") from None
 
 
-def _sheet_rows(path: Path) -> Iterator[list[str]]:
+def _sheet_rows(path: Path, is_known: Callable[[str], bool]) -> Iterator[list[str]]:
     import openpyxl
 
     content = io.BytesIO(path.read_bytes())
@@ -138,7 +141,9 @@ def _sheet_rows(path: Path) -> Iterator[list[str]]:
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
             sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
-        filled = [s for s in sheets if any(map(any, islice(s.values, HEADER_WITHIN_ROWS)))]
+        tops = {s: [v for row in islice(s.values, HEADER_WITHIN_ROWS) for v in row if v is not None] for s in sheets}
+        filled = [sheet for sheet in sheets if any(is_known(column_key(str(value))) for value in tops[sheet])]
+        filled = filled or [sheet for sheet in sheets if tops[sheet]]
         if len(filled) > 1:
             names = ", ".join(sheet.title for sheet in filled)
             raise InputError(f"{path.name}: several sheets hold data ({names}). Save the one to use alone.")
