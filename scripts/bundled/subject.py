@@ -90,7 +90,7 @@ if __name__ == "__main__":
         *drawings(rng),
     ]
     method = PhotoHead(views=3, prior=1.0)
-    model = method.fit(cases)
+    model = method.fit([case.changed(columns={}) for case in cases])  # here a source is meant to be a clue
     # Novelty is the distance from skin, so the objects stay out of it.
     skin = [case for case in cases if case.label != "not_skin"]
     folds = assign_folds([c.label for c in skin], [c.group for c in skin], 5, seed=0)

@@ -102,7 +102,9 @@ def models(
     with running():
         cards = {name: read_model_file(name).card for name in names or BUNDLED}
     if as_json:
-        return show_json([{"name": name} | asdict(card) for name, card in cards.items()])
+        return show_json(
+            [{"name": name, "file": str(BUNDLED.get(name, name))} | asdict(card) for name, card in cards.items()]
+        )
     for name, card in cards.items():
         _show_card(name, card)
 

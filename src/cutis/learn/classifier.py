@@ -12,7 +12,7 @@ from cutis.errors import InputError
 from cutis.learn import backbone, embedding_cache
 from cutis.learn.data.case import Case, Cases
 from cutis.learn.embedding_cache import VIEW_PX
-from cutis.learn.heads import Novelty, apply_head, balanced_weights, fit_mixture, select_head
+from cutis.learn.heads import Novelty, apply_head, fit_mixture, select_head, weights_within_sources
 from cutis.learn.model import Model, Prediction
 from cutis.learn.model_file import pack, unpack
 from cutis.learn.runtime import Network
@@ -94,6 +94,7 @@ def fit_classifier(
     groups = [case.group for case in cases]
     people = len(set(groups))
     log_counts = np.log(np.bincount(labels))
+    weights = weights_within_sources(labels, [case.columns.get("source", "") for case in cases])
     features = embedding_cache.summaries(cases, views)
     folds = assign_folds(labels, groups, max(2, min(5, people)), seed)
     held = np.ones(len(cases), bool)
@@ -111,9 +112,9 @@ def fit_classifier(
         members["network"] = raw - SAMPLING_POWER * log_counts
     head = np.zeros((features.shape[-1] + 1, len(classes)), np.float32)
     if use_head:
-        head, logits = select_head(features, labels, len(classes), folds)
+        head, logits = select_head(features, labels, weights, len(classes), folds)
         members["head"] = logits[held]
-    factors, _ = fit_mixture(list(members.values()), labels[held], balanced_weights(labels)[held])
+    factors, _ = fit_mixture(list(members.values()), labels[held], weights[held])
     mixed = np.stack(list(members.values()), axis=-1) @ factors + prior * log_counts
     (sharpness,), _ = fit_mixture([mixed], labels[held])
     factor = dict(zip(members, factors * sharpness, strict=True))

@@ -18,8 +18,15 @@ def balanced_weights(labels: Array) -> Array:
     return np.asarray(len(labels) / np.count_nonzero(counts) / counts[labels])
 
 
-def fit_head(features: Array, labels: Array, classes: int, strength: float) -> Array:
-    """Logistic regression with classes weighed equally, on (cases, views, features).
+def weights_within_sources(labels: Array, sources: Sequence[str]) -> Array:
+    """Weigh classes equally within each source, so that a source's look is no clue to the class."""
+    cells = labels + (labels.max() + 1) * np.unique(sources, return_inverse=True)[1]
+    weights = 1 / (np.bincount(cells)[cells] + 5)  # or a cell of one photo would rule the fit
+    return np.asarray(weights / weights.mean())
+
+
+def fit_head(features: Array, labels: Array, weights: Array, classes: int, strength: float) -> Array:
+    """Weighted logistic regression on (cases, views, features).
 
     Returns (features + 1, classes), the last row being the bias. An absent class gets no chance.
     """
@@ -38,7 +45,7 @@ def fit_head(features: Array, labels: Array, classes: int, strength: float) -> A
     regression = LogisticRegression(C=strength / width / views, max_iter=80, tol=1e-3)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early only regularises
-        regression.fit((rows - mean) / spread, labels.repeat(views), balanced_weights(labels).repeat(views))
+        regression.fit((rows - mean) / spread, labels.repeat(views), weights.repeat(views))
     scored = present[-len(regression.coef_) :]  # two classes get a single row
     head[:-1, scored] = (regression.coef_ / spread).T
     head[-1, scored] = regression.intercept_ - mean @ head[:-1, scored]
@@ -49,17 +56,18 @@ def apply_head(head: Array, features: Array) -> Array:
     return np.asarray(log_softmax(features @ head[:-1] + head[-1], axis=-1))
 
 
-def select_head(features: Array, labels: Array, classes: int, folds: Array) -> tuple[Array, Array]:
+def select_head(features: Array, labels: Array, weights: Array, classes: int, folds: Array) -> tuple[Array, Array]:
     """The head whose strength does best across the folds, and its logits for each held-out case."""
     trials = {}
     for strength in _STRENGTHS:
         logits = np.zeros((len(labels), classes))
         for fold in np.unique(folds):
-            head = fit_head(features[folds != fold], labels[folds != fold], classes, strength)
+            kept = folds != fold
+            head = fit_head(features[kept], labels[kept], weights[kept], classes, strength)
             logits[folds == fold] = apply_head(head, features[folds == fold, 0])
-        trials[fit_mixture([logits], labels, balanced_weights(labels))[1], strength] = logits
+        trials[fit_mixture([logits], labels, weights)[1], strength] = logits
     loss, strength = min(trials)
-    return fit_head(features, labels, classes, strength), trials[loss, strength]
+    return fit_head(features, labels, weights, classes, strength), trials[loss, strength]
 
 
 def fit_mixture(logits: Sequence[Array], labels: Array, weights: Array | None = None) -> tuple[Array, float]:
