@@ -10,16 +10,12 @@ import numpy as np
 import timm
 import torch
 from PIL import Image, ImageOps
-from timing import race
+from timing import CUTIS, peak_megabytes, race
 
 import cutis
 from cutis.learn.nets.outliner import OutlineNet
 from cutis.learn.outliner import OutlineNet as OutlineSettings
 from cutis.synthetic.lesions import draw_lesion
-
-CUTIS = Path(sys.executable).with_name("cutis")
-PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True); "
-PEAK += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 
 
 def photos(folder, count, size, diameter_mm):
@@ -51,12 +47,6 @@ def fresh_batch(folder, out):
     assert all(row["label"] for row in cutis.analyze_files([folder], out).rows)
 
 
-def peak_megabytes(folder, out):
-    shutil.rmtree(out, ignore_errors=True)
-    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, CUTIS, "analyze", folder, "--out", out]))
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def main(root):
     large, small = photos(root / "large", 16, (4032, 3024), 12), photos(root / "small", 48, (600, 450), 14)
     near, far = large / "0.jpg", photos(root / "far", 1, (4032, 3024), 0.8) / "0.jpg"
@@ -83,7 +73,7 @@ def main(root):
     )
     for count in (16, 160):
         folder = photos(root / f"many-{count}", count, (4032, 3024), 12)
-        print(f"Peak memory, {count} photos of 12 MP: {peak_megabytes(folder, root / 'out'):.0f} MB")
+        print(f"Peak memory, {count} photos of 12 MP: {peak_megabytes('analyze', folder, root / 'out'):.0f} MB")
 
 
 if __name__ == "__main__":

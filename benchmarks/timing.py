@@ -1,7 +1,15 @@
-"""Time contestants side by side."""
+"""Time contestants side by side, and measure a command's memory (on Unix)."""
 
+import shutil
 import statistics
+import subprocess
+import sys
 import time
+from pathlib import Path
+
+CUTIS = Path(sys.executable).with_name("cutis")
+PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True); "
+PEAK += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 
 
 def race(title, contestants, rounds=7):
@@ -18,3 +26,9 @@ def race(title, contestants, rounds=7):
     for name, seconds in medians.items():
         print(f"  {name:42}{seconds * 1000:10.1f} ms{seconds / first:8.2f}×", flush=True)
     return medians
+
+
+def peak_megabytes(command, inputs, out):
+    shutil.rmtree(out, ignore_errors=True)
+    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, CUTIS, command, inputs, "--out", out]))
+    return peak / (1e6 if sys.platform == "darwin" else 1e3)

@@ -3,10 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image
 
+from cutis.synthetic.hands import draw_hand
 from cutis.synthetic.lesions import draw_lesion
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -71,5 +73,24 @@ def drawn_set(tmp_path_factory):
         Image.fromarray(sample.pixels).save(folder / f"images/{index}.png")
         Image.fromarray(sample.mask).save(folder / f"masks/{index}.png")
         rows.append(f"images/{index}.png,{('nevus', 'melanoma')[person % 2]},p{person},{tone}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def drawn_hands(tmp_path_factory):
+    """Eight hands with eczema. Three raters drew the first six, and one rater the others."""
+    folder = tmp_path_factory.mktemp("hands")
+    for name in ("images", "masks", "skin_masks"):
+        (folder / name).mkdir()
+    rows = ["image,group,side"]
+    for index in range(8):
+        sample = draw_hand(index, (300 + 14 * index, 360 - 9 * index), patches=[((4 * index - 14, 0), 18 + index)])
+        layers = {f"images/{index}": sample.pixels, f"skin_masks/{index}": sample.skin}
+        for rater, shift in list({"a": 0, "b": 3, "c": -5}.items())[: 3 if index < 6 else 1]:
+            layers[f"masks/{index}__{rater}"] = np.roll(sample.eczema, shift, axis=0)
+        for name, layer in layers.items():  # turned, or one silhouette would make them near-duplicates
+            Image.fromarray(layer).rotate(6 * index).save(folder / f"{name}.png")
+        rows.append(f"{index}.png,p{index},{('palm', 'back')[index % 2]}")
     (folder / "labels.csv").write_text("\n".join(rows))
     return folder

@@ -16,12 +16,13 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
-def test_python_examples_run(page, tmp_path, monkeypatch, capsys, mole, drawn_set):
+def test_python_examples_run(page, tmp_path, monkeypatch, capsys, mole, drawn_set, drawn_hands):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(mole.pixels).save("mole.jpg")
+    shutil.copy(drawn_hands / "images/0.png", "hand.png")
     shutil.copytree(drawn_set, "my-data")
     exec("\n".join(examples(page)), {})
-    assert "nevus" in capsys.readouterr().out
+    assert re.search(r"nevus|, 5\)", capsys.readouterr().out)
 
 
 def test_the_example_of_ones_own_method(tmp_path, monkeypatch, drawn_set):

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from cutis.jobs.train import model_file
+from cutis.learn.bundled import FOLDER
 from cutis.learn.data.checks import checked
 from cutis.learn.data.layouts import joined, read_dataset
 from cutis.learn.splits import assign_folds
-from cutis.lesions.bundled import FOLDER
 
 DATASETS = Path(os.environ.get("CUTIS_DATASETS", Path(__file__).parents[3] / "shared/data"))
 _ATLASES = ("Fitzpatrick17k, Groh et al., CVPRW 2021; the photos are the atlases'.", "CC BY-NC-SA 3.0")

@@ -1,9 +1,15 @@
 from . import features as features
 from . import learn as learn
+from .eczema.analysis import measure_eczema as measure_eczema
+from .eczema.strokes import Strokes as Strokes
 from .errors import CutisError as CutisError
 from .errors import InputError as InputError
 from .errors import UsageError as UsageError
 from .jobs.analyze import analyze_files as analyze_files
+from .jobs.consensus import consensus_files as consensus_files
+from .jobs.datasets import Selection as Selection
+from .jobs.eczema import eczema_files as eczema_files
+from .jobs.eczema import hecsi_visit as hecsi_visit
 from .jobs.evaluate import Protocol as Protocol
 from .jobs.evaluate import evaluate as evaluate
 from .jobs.predict import predict_files as predict_files

@@ -90,7 +90,7 @@ def run_batch(
     items: Sequence[Item], out: Path, work: Callable[[Item, Photo], Outcome], options: Callable[[Item], object]
 ) -> Batch:
     """Do `work` on each photo, unless `out` holds its result for the same file and `options`."""
-    _claim(out)
+    claim_folder(out)
     room = _Room(_PIXELS_AT_ONCE)
 
     def row_for(item: Item) -> dict[str, Any]:
@@ -115,7 +115,8 @@ def run_batch(
     return Batch(out, list(track(rows, "Photos", len(items))))
 
 
-def _claim(out: Path) -> None:
+def claim_folder(out: Path) -> None:
+    """Mark a folder as holding Cutis's results, unless that would put someone's own masks at risk."""
     theirs = [name for name in MASK_FOLDERS if (out / name).is_dir() and any((out / name).iterdir())]
     if theirs and not (out / _STATE).is_dir():
         raise UsageError(f"{out / theirs[0]} holds masks that Cutis did not write. Choose another --out.")

@@ -1,5 +1,6 @@
 """Where Cutis keeps its cache, and how it writes a file that a kill cannot leave half done."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterator
@@ -25,3 +26,8 @@ def cache_folder() -> Path:
     folder = Path(os.environ.get("CUTIS_CACHE") or user_cache_path("cutis"))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(value, indent=1, allow_nan=False), encoding="utf-8")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cutis.errors import InputError, UsageError
+from cutis.learn.bundled import FOLDER
 from cutis.learn.evaluation.guests import import_method
 from cutis.learn.model import Method, Model
 from cutis.learn.model_file import ModelFile, naming_model_faults
@@ -21,9 +22,17 @@ METHODS = {
     "photo-blend": "cutis.lesions.classifier:PhotoBlend",
     "lesion-knn": "cutis.lesions.knn:LesionKnn",
     "flat-knn": "cutis.lesions.knn:LesionKnn",
+    "skin-head": "cutis.skin.finder:SkinHead",
+    "patch-head": "cutis.eczema.patch_head:PatchHead",
+    "eczema-svm": "cutis.eczema.svm:EczemaSvm",
+    "coin-flip": "cutis.eczema.comparators:TrivialRule",
+    "all-eczema": "cutis.eczema.comparators:TrivialRule",
+    "no-eczema": "cutis.eczema.comparators:TrivialRule",
+    "colour-kmeans": "cutis.eczema.comparators:ColourKMeans",
+    "texton-knn": "cutis.eczema.comparators:TextonKnn",
 }
-_PRESETS = {"flat-knn": {"tree": "flat"}}
-BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.cutis"))}
+_PRESETS = {"flat-knn": {"tree": "flat"}, "all-eczema": {"share": 1.0}, "no-eczema": {"share": 0.0}}
+BUNDLED = {path.stem: path for path in sorted(FOLDER.glob("*.cutis"))}
 
 
 def is_method(name: str) -> bool:

@@ -45,5 +45,5 @@ def test_bundled_models_carry_their_cards(cli):
 def test_the_demo(cli, tmp_path):
     rows = {row["image"]: row for row in json.loads(cli("demo", "--json", cwd=tmp_path).stdout)}
     assert rows["synthetic-7-mm-mole-with-tilted-card.jpg"]["diameter_mm"] == pytest.approx(7, rel=0.03)
-    assert [row["status"] == "retake" for row in rows.values()] == [False] * 4 + [True] * 2
+    assert [row["status"] == "retake" for row in rows.values()] == [False] * 4 + [True] * 2 + [False] * 4
     assert (tmp_path / "cutis-demo/analysis/report.html").exists()

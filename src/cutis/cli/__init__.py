@@ -5,12 +5,15 @@ from typing import Annotated
 import typer
 
 import cutis
-from cutis.cli import learning, photos
+from cutis.cli import eczema, learning, photos
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
     photos.analyze,
     photos.card,
+    eczema.eczema,
+    eczema.hecsi,
+    eczema.consensus,
     photos.demo,
     learning.train,
     learning.predict,

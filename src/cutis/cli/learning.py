@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cutis.cli.output import AsJson, Metadata, OutFolder, running, say, show_batch, show_json, warn
+from cutis.cli.output import AsJson, Metadata, OutFolder, Photos, running, say, show_batch, show_json, warn
 
 if TYPE_CHECKING:
     from cutis.learn.model_file import Card
@@ -15,6 +15,8 @@ Data = Annotated[list[Path], typer.Argument(help="A folder with labels.csv, a fo
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of the method.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Seeds the folds and the training.")]
 UseHistory = Annotated[bool, typer.Option("--history", help="Use the age, site and symptom columns too.")]
+Where = Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Use only these rows.")]
+Share = Annotated[float, typer.Option(help="With several raters' masks, the share that must mark a pixel.")]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Go on without rows whose files are missing or wrong.")]
 
 
@@ -25,16 +27,20 @@ def train(
     settings: Settings = None,
     seed: Seed = 0,
     history: UseHistory = False,
+    where: Where = None,
+    share: Share = 0.5,
     skip_bad: SkipBad = False,
     kind: Annotated[str, typer.Option(help="The kind of photo, for the model's card.")] = "not stated",
     as_json: AsJson = False,
 ) -> None:
     """Train a model on your own photos."""
+    from cutis.jobs.datasets import Selection
     from cutis.jobs.train import train as run
     from cutis.methods import parse_settings
 
     with running():
-        card = run(method, data, out, parse_settings(settings or []), seed, history, skip_bad, kind, warn)
+        selection = Selection(parse_settings(where or []), share, skip_bad)
+        card = run(method, data, out, parse_settings(settings or []), seed, history, selection, kind, warn)
     if as_json:
         show_json(asdict(card))
     else:
@@ -43,7 +49,7 @@ def train(
 
 def predict(
     model: Annotated[str, typer.Argument(help="A .cutis file, or a bundled model's name.")],
-    inputs: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)],
+    inputs: Photos,
     out: OutFolder,
     metadata: Metadata = None,
     as_json: AsJson = False,
@@ -68,19 +74,24 @@ def evaluate(
     repeats: Annotated[int, typer.Option(help="How often to deal the folds anew.")] = 1,
     test: Annotated[list[Path] | None, typer.Option(metavar="DATA", help="Train once, and test on this.")] = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Break the results down by this.")] = None,
+    tuning_quarter: Annotated[bool, typer.Option("--tuning-quarter", help="Keep a quarter for tuning only.")] = False,
     positive: Annotated[str | None, typer.Option(metavar="CLASS", help="The class that sensitivity is for.")] = None,
     seed: Seed = 0,
     history: UseHistory = False,
+    where: Where = None,
+    share: Share = 0.5,
     skip_bad: SkipBad = False,
     as_json: AsJson = False,
 ) -> None:
     """Cross-validate a method by person, or test a model."""
+    from cutis.jobs.datasets import Selection
     from cutis.jobs.evaluate import Protocol
     from cutis.jobs.evaluate import evaluate as run
     from cutis.methods import parse_settings
 
     with running():
-        protocol = Protocol(folds, repeats, seed, history, test, skip_bad)
+        selection = Selection(parse_settings(where or []), share, skip_bad)
+        protocol = Protocol(folds, repeats, seed, history, test, tuning_quarter, selection)
         found = run(
             [subject, *(others or [])], data, out, protocol, parse_settings(settings or []), by or (), positive, warn
         )

@@ -2,12 +2,13 @@
 
 import json
 import re
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,15 +21,13 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON, and nothing else.")]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]
 Metadata = Annotated[Path | None, typer.Option(metavar="TABLE", help="Age, site and symptoms, one row a photo.")]
+Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)]
 _LISTED = 20
 
 
 @contextmanager
 def running() -> Iterator[None]:
     """Show progress, and turn what the user can mend into a message and an exit status."""
-    import sys
-    from contextlib import redirect_stdout
-
     warnings.filterwarnings("ignore", module="PIL|pydicom")  # the reader reports what matters
     try:
         with shown_on_stderr(), redirect_stdout(sys.stderr):  # a researcher's own method may print
@@ -52,20 +51,30 @@ def show_json(value: object) -> None:
 
 
 def show_batch(batch: "Batch", as_json: bool, result: str) -> None:
-    failed = [row for row in batch.rows if row["status"] == "error"]
-    for row in failed:
-        say(row["reason"], err=True)
     if as_json:
         show_json(batch.rows)
     else:
         for row in batch.rows if len(batch.rows) <= _LISTED else []:
             if row["status"] != "error":
-                step = {True: "Show this to a doctor.", False: "Keep watching it."}.get(row.get("refer"), "")  # type: ignore[arg-type]
-                closest = f"Closest class: {row['label']}." if row.get("label") else ""
-                say(" ".join(filter(None, [f"{row['image']}: {row['status']}.", step, row["reason"], closest])))
-        counts = Counter(row["status"] for row in batch.rows) + Counter(
-            "to refer" for r in batch.rows if r.get("refer")
-        )
+                say(_in_a_line(row))
+        counts = Counter([row["status"] for row in batch.rows] + ["to refer" for r in batch.rows if r.get("refer")])
         say(f"{', '.join(f'{count} {status}' for status, count in counts.items())}. See {batch.out / result}")
-    if failed:
+    exit_if_failed(batch.rows)
+
+
+def exit_if_failed(rows: list[dict[str, Any]]) -> None:
+    if failures := [row["reason"] for row in rows if row["status"] == "error"]:
+        say("\n".join(failures), err=True)
         raise typer.Exit(1)
+
+
+def _in_a_line(row: dict[str, Any]) -> str:
+    parts = [f"{row['image']}: {row['status']}."]
+    if row.get("refer") is not None:
+        parts.append("Show this to a doctor." if row["refer"] else "Keep watching it.")
+    parts.append(row["reason"])
+    if row.get("label"):
+        parts.append(f"Closest class: {row['label']}.")
+    if "affected_percent" in row:
+        parts.append(f"{row['affected_percent']:.1f}% of the skin is marked.")
+    return " ".join(filter(None, parts))

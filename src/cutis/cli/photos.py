@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from cutis.cli.output import AsJson, Metadata, OutFolder, running, say, show_batch, show_json
+from cutis.cli.output import AsJson, Metadata, OutFolder, Photos, running, say, show_batch, show_json
 
 
 def analyze(
-    photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)],
+    photos: Photos,
     out: OutFolder,
     kind: Annotated[Literal["auto", "dermoscopy", "closeup"], typer.Option(help="The kind of photo.")] = "auto",
     mm_per_px: Annotated[float | None, typer.Option(help="The scale, if no card or DICOM file gives it.")] = None,
@@ -41,17 +41,20 @@ def card(
 
 def demo(
     out: OutFolder = Path("cutis-demo"),
-    show: Annotated[bool, typer.Option("--open/--no-open", help="Open the report in a browser.")] = True,
+    show: Annotated[bool, typer.Option("--open/--no-open", help="Open the reports in a browser.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Draw synthetic sample photos, analyse them and show the report."""
+    """Draw synthetic sample photos, analyse them and show the reports."""
     import sys
     import webbrowser
 
     from cutis.jobs.demo import run_demo
 
     with running():
-        batch = run_demo(out)
-    show_batch(batch, as_json, "report.html")
-    if show and not as_json and sys.stdout.isatty():
-        webbrowser.open((batch.out / "report.html").resolve().as_uri())
+        batches = run_demo(out)
+    if as_json:
+        return show_json([row for batch in batches for row in batch.rows])
+    for batch in batches:
+        show_batch(batch, as_json, "report.html")
+        if show and sys.stdout.isatty():
+            webbrowser.open((batch.out / "report.html").resolve().as_uri())

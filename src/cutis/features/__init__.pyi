@@ -1,7 +1,15 @@
 from .colour import colour_histogram as colour_histogram
 from .colour import histogram_statistics as histogram_statistics
 from .cooccurrence import cooccurrence_features as cooccurrence_features
+from .glcm import dense_glcm as dense_glcm
+from .moments import dense_moments as dense_moments
+from .moments import to_hsi as to_hsi
 from .shape import asymmetry as asymmetry
 from .shape import border_irregularity as border_irregularity
 from .shape import fourier_descriptors as fourier_descriptors
 from .shape import greatest_diameter as greatest_diameter
+from .textons import dense_histograms as dense_histograms
+from .textons import dense_textons as dense_textons
+from .textons import mr8_filters as mr8_filters
+from .textons import mr8_responses as mr8_responses
+from .textons import texton_map as texton_map

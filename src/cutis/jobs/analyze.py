@@ -6,6 +6,7 @@ from typing import Any
 
 from cutis.batch import Batch, Item, Outcome, find_items, run_batch
 from cutis.errors import InputError
+from cutis.learn.bundled import model_file
 from cutis.learn.data.isic import IMAGE_COLUMNS
 from cutis.lesions import bundled
 from cutis.lesions.analysis import Analysis, Kind, analyze, check_options
@@ -36,7 +37,7 @@ def analyze_files(
     items = find_items(inputs, out)
     rows = metadata_rows(Path(metadata), items) if metadata else {}
     histories = {image: History.from_columns(row.cells, row.origin) for image, row in rows.items()}
-    models = [bundled.model_file(name).digest for name in bundled.NAMES]
+    models = [model_file(name).digest for name in bundled.NAMES]
 
     def work(item: Item, photo: Photo) -> Outcome:
         history = histories.get(item.image)
@@ -49,7 +50,7 @@ def analyze_files(
     for row in batch.rows:
         if row["status"] == "error" and (history := histories.get(row["image"])) and history.red_flags:
             row |= {"refer": True, "reason": f"{row['reason']} {history.red_flag_advice}"}
-    classes = {name for model in ("dermoscopy", "closeup") for name in bundled.model_file(model).card.classes}
+    classes = {name for model in ("dermoscopy", "closeup") for name in model_file(model).card.classes}
     write_table(out / "results.csv", [*_COLUMNS, *(f"p_{name}" for name in sorted(classes))], batch.rows)
     write_lesion_report(batch)
     return batch

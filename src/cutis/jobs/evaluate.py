@@ -1,6 +1,5 @@
 """`cutis evaluate`: cross-validate methods or test models, side by side."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,15 +8,22 @@ from typing import Any
 
 from cutis.arrays import Array
 from cutis.errors import InputError, UsageError
-from cutis.files import replacing
-from cutis.jobs.datasets import Paths, load_data, visible_columns
+from cutis.files import write_json
+from cutis.jobs.datasets import Paths, Selection, load_data, visible_columns
 from cutis.jobs.predict import prediction_row
 from cutis.learn.data.case import Cases
 from cutis.learn.data.checks import fingerprints_of, overlap_warnings
 from cutis.learn.data.layouts import Dataset
 from cutis.learn.evaluation.breakdown import MOST_VALUES, divide
 from cutis.learn.evaluation.guests import PredictionTable
-from cutis.learn.evaluation.protocol import Result, Trial, cross_validate, repeated_folds, run_model
+from cutis.learn.evaluation.protocol import (
+    Result,
+    Trial,
+    cross_validate,
+    repeated_folds,
+    run_model,
+    set_aside_for_tuning,
+)
 from cutis.learn.evaluation.scores import Question, score
 from cutis.learn.evaluation.summary import Evaluation, Standing
 from cutis.learn.model import Method, Model
@@ -40,7 +46,9 @@ class Protocol:
     """Let methods and models see age, site and symptoms."""
     test: Paths | None = None
     """Other data to test on, after training once on the first."""
-    skip_bad: bool = False
+    tuning_quarter: bool = False
+    """Never test the quarter of people with the fewest raters; a method may tune its settings on them."""
+    selection: Selection | None = None
 
 
 def evaluate(
@@ -68,6 +76,8 @@ def evaluate(
     outlines = tasks.pop()
     Path(out).mkdir(parents=True, exist_ok=True)
     dataset, training, cases, warnings = _sides(entrants, data, protocol, outlines)
+    crossed = not training and any(isinstance(entrant, Method) for entrant in entrants.values())
+    cases, tuning = set_aside_for_tuning(cases, protocol.seed) if crossed and protocol.tuning_quarter else (cases, [])
     known = [e.card.classes for e in entrants.values() if isinstance(e, ModelFile)]
     known += [sorted({case.label for case in training})] if training else []
     if known and not outlines:
@@ -79,16 +89,19 @@ def evaluate(
     warnings += _overlap(entrants, training, cases)
     for warning in warnings:
         warn(warning)
-    crossed = not training and any(isinstance(entrant, Method) for entrant in entrants.values())
     folds = repeated_folds(cases, protocol.folds, protocol.repeats, protocol.seed) if crossed else None
     standings = [
         Standing.of(
-            Trial(name, _results(entrant, dataset, training, cases, folds, protocol)), cases, question, divisions
+            Trial(name, _results(entrant, dataset, training or tuning, cases, folds, protocol)),
+            cases,
+            question,
+            divisions,
         )
         for name, entrant in entrants.items()
     ]
     how = f"{protocol.repeats} × {protocol.folds} folds by person" if crossed else "one test"
     how += f", after training on {len(training)} photos" * bool(training)
+    how += f", tuned on {len(tuning)} other photos" * bool(tuning)
     how += ", with age, site and symptoms" if protocol.history else ", from the photo alone"
     evaluation = Evaluation(dataset.name, how, cases, folds, question, standings, warnings)
     _write(evaluation, Path(out))
@@ -132,11 +145,11 @@ def _sides(
     entrants: Mapping[str, Entrant], data: Paths, protocol: Protocol, outlines: bool
 ) -> tuple[Dataset, Cases, Cases, list[str]]:
     """The tested set, the cases to train on once (none for folds), the cases to test, and warnings."""
-    dataset = load_data(data, outlines, protocol.skip_bad)
+    dataset = load_data(data, outlines, protocol.selection)
     methods = [isinstance(entrant, Method) for entrant in entrants.values()]
     training: Cases = dataset.split(training=True) if any(methods) else []
     if protocol.test:
-        other = load_data(protocol.test, outlines, protocol.skip_bad)
+        other = load_data(protocol.test, outlines, protocol.selection)
         cases, warnings, dataset = other.split(training=False), dataset.warnings + other.warnings, other
     elif all(methods) or not any("split" in case.columns for case in dataset.cases):
         training, cases, warnings = [], dataset.split(training=True), list(dataset.warnings)
@@ -184,7 +197,8 @@ def _results(
     elif folds is None:
         model = entrant.fit(list(map(blind, training)), protocol.seed)
     else:
-        return cross_validate(entrant, list(map(blind, cases)), folds, protocol.seed)
+        tuning = [case.changed(columns={**case.columns, "tuning": "yes"}) for case in map(blind, training)]
+        return cross_validate(entrant, list(map(blind, cases)), folds, protocol.seed, tuning)
     labels = sorted({case.label for case in cases})
     return [[_respelled(result, labels) for result in run_model(model, cases, _outlines(entrant), blind)]]
 
@@ -227,6 +241,5 @@ def _write(evaluation: Evaluation, out: Path) -> None:
         for place, case, result in zip(repeat, cases, results, strict=True)
     ]
     write_table(out / "predictions.csv", list(dict.fromkeys(column for row in rows for column in row)), rows)
-    with replacing(out / "metrics.json") as temporary:
-        temporary.write_text(json.dumps(evaluation.as_json(), indent=1, allow_nan=False), encoding="utf-8")
+    write_json(out / "metrics.json", evaluation.as_json())
     write_evaluation_report(evaluation, out / "report.html")

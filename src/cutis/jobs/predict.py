@@ -29,7 +29,8 @@ def predict_files(
 
     def work(item: Item, photo: Photo) -> Outcome:
         prediction = loaded.predict(photo, columns.get(item.image))
-        masks = {"masks": encode(prediction.outline.image(), ".png")} if prediction.outline else {}
+        outlines = {"masks": prediction.outline, "skin_masks": prediction.skin}
+        masks = {folder: encode(outline.image(), ".png") for folder, outline in outlines.items() if outline}
         return Outcome(prediction_row(prediction), masks=masks)
 
     batch = run_batch(items, out, work, lambda item: (file.digest, columns.get(item.image)))
@@ -48,6 +49,8 @@ def prediction_row(prediction: Prediction) -> dict[str, Any]:
         row |= {"p_malignant": p_malignant(prediction.probabilities), "refer": prediction.refer}
     if prediction.outline:
         row["area_px"] = prediction.outline.area_px
+        if prediction.skin and prediction.skin.area_px:
+            row["affected_percent"] = 100 * prediction.outline.area_px / prediction.skin.area_px
     if prediction.neighbours:
         nearest = "; ".join(f"{n.image} ({n.label}, {n.distance:.2f})" for n in prediction.neighbours)
         row["reason"] = f"{prediction.unsure} Nearest training cases: {nearest}.".strip()

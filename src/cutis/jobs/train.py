@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cutis.errors import InputError, UsageError
-from cutis.jobs.datasets import Paths, as_paths, load_data, visible_columns
+from cutis.jobs.datasets import Paths, Selection, as_paths, load_data, visible_columns
 from cutis.jobs.evaluate import bundled_overlap, figures_of
 from cutis.learn.data.case import Cases
 from cutis.learn.data.checks import fingerprints_of
@@ -24,7 +24,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     history: bool = False,
-    skip_bad: bool = False,
+    selection: Selection | None = None,
     kind: str = "not stated",
     warn: Callable[[str], None] = lambda _: None,
 ) -> Card:
@@ -39,7 +39,9 @@ def train(
         raise UsageError(f"{out} exists and is not a model. Name a file such as my-model.cutis.")
     out.parent.mkdir(parents=True, exist_ok=True)
     trainer = make_method(method, settings)
-    dataset = load_data(data, trainer.outlines, skip_bad)
+    if not trainer.makes_a_file:
+        raise UsageError(f"{method} is only a comparator for `cutis evaluate`; it makes no model file.")
+    dataset = load_data(data, trainer.outlines, selection)
     cases = dataset.split(training=True)
     if not cases:
         raise InputError(f"{dataset.name}: no row's split is `train`.")
@@ -47,6 +49,9 @@ def train(
         warn(warning)
     model = trainer.fit([visible_columns(case, history) for case in cases], seed)
     options = [f"--set={key}={value}" for key, value in (settings or {}).items()] + ["--history"] * history
+    if selection:
+        options += [f"--where={column}={value}" for column, value in selection.where.items()]
+        options += [f"--share={selection.share}"] * (selection.share != Selection.share)
     names = [path.resolve().name for path in as_paths(data)]  # a model may be shared, so no private paths
     command = shlex.join(["cutis", "train", method, *names, f"--out={out.name}", f"--seed={seed}", *options])
     file = model_file(method, trainer, model, cases, dataset.name, command, seed, kind)

@@ -6,6 +6,9 @@ from numpy.random import Generator
 
 from cutis.arrays import Array, Pixels
 
+DARK_SKIN = np.array([0.52, 0.42, 0.36])
+"""Gains that take light skin to about the colour of dark skin."""
+
 
 def random_framing(
     rng: Generator, shape: tuple[int, ...], size: int, zoom: float, centre: Array, upright: bool = False

@@ -25,6 +25,8 @@ class Prediction:
     """Why the result should not be relied on, if it should not."""
     refer: bool | None = None
     outline: Outline | None = None
+    skin: Outline | None = None
+    """For a model that marks a share of the skin: the skin."""
     neighbours: tuple[Neighbour, ...] = ()
 
     @classmethod
@@ -56,6 +58,7 @@ class Method(ABC):
     """A way to train. Subclasses are frozen dataclasses whose fields are the settings."""
 
     outlines: ClassVar[bool] = False
+    makes_a_file: ClassVar[bool] = True
 
     @abstractmethod
     def fit(self, cases: Cases, seed: int = 0) -> Model: ...

@@ -11,8 +11,6 @@ from cutis.arrays import Array, Pixels
 from cutis.learn import augment
 from cutis.photo.resample import resize, turn
 
-_DARK_SKIN = np.array([0.52, 0.42, 0.36])
-
 
 @dataclass(frozen=True)
 class Example:
@@ -138,7 +136,7 @@ class Scenes:
     def _clutter(self, rng: Generator, pixels: Pixels, mask: Array) -> Pixels:
         size = self._size
         if rng.random() < 0.12:
-            darkening = _DARK_SKIN ** rng.uniform(0.4, 1.2)
+            darkening = augment.DARK_SKIN ** rng.uniform(0.4, 1.2)
             pixels = cv2.transform(pixels, np.diag(darkening))
         if rng.random() < 0.15:
             pixels = augment.multiply(pixels, np.exp(augment.smooth_noise(rng, size, 3) * np.float32(0.17)))

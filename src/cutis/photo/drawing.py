@@ -3,24 +3,28 @@
 import cv2
 import numpy as np
 
-from cutis.arrays import Array, Pixels
+from cutis.arrays import Array, Mask, Pixels
 from cutis.photo.box import Box
 from cutis.photo.model import Photo
-from cutis.photo.resample import fitted_size, resize
+from cutis.photo.resample import fitted_size, resize, resize_mask
 
 CYAN, YELLOW = (0, 230, 255), (255, 230, 0)
 
 
 def overlay(photo: Photo, window: Box, polygon: Array, longest: int) -> Pixels:
     size = fitted_size(window.width * 2, window.height * 2, longest)
-    return draw_outline(resize(photo.view(window, longest), *size), window, polygon, CYAN)
-
-
-def draw_outline(pixels: Pixels, window: Box, polygon: Array, colour: tuple[int, int, int]) -> Pixels:
-    """Draw in place on a view of `window`."""
-    scale = np.array(pixels.shape[1::-1]) / (window.width, window.height)
+    pixels = resize(photo.view(window, longest), *size)
+    scale = np.array(size) / (window.width, window.height)
     corners = np.rint(((polygon - window[:2]) * scale - 0.5) * 16).astype(np.int32)
-    return cv2.polylines(pixels, [corners], True, colour, 1 + max(pixels.shape) // 600, cv2.LINE_AA, shift=4)
+    return cv2.polylines(pixels, [corners], True, CYAN, 1 + max(pixels.shape) // 600, cv2.LINE_AA, shift=4)
+
+
+def draw_mask(pixels: Pixels, mask: Mask, colour: tuple[int, int, int], fill: float = 0.0) -> Pixels:
+    """Draw in place every edge of a mask that covers the same view, and tint its inside by `fill`."""
+    fitted = resize_mask(mask, pixels.shape[1], pixels.shape[0])
+    pixels[fitted] = pixels[fitted] * (1 - fill) + fill * np.array(colour)
+    contours, _ = cv2.findContours(fitted.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(pixels, contours, -1, colour, 1, cv2.LINE_AA)
 
 
 def encode(image: Array, suffix: str) -> bytes:

@@ -1,15 +1,20 @@
 """The report of `cutis evaluate`."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
+from cutis.arrays import Array
 from cutis.learn.data.case import Case, Cases
 from cutis.learn.evaluation.protocol import Result, Trial
 from cutis.learn.evaluation.scores import Answers
 from cutis.learn.evaluation.summary import Evaluation
-from cutis.learn.outline import Outline
 from cutis.lesions.classes import is_malignant
-from cutis.photo.drawing import CYAN, YELLOW, draw_outline
+from cutis.photo.drawing import CYAN, YELLOW, draw_mask
+from cutis.photo.resample import resize_mask
 from cutis.reports import plots
 from cutis.reports.pages import in_words, percent, picture_url, write_page
 
@@ -31,6 +36,7 @@ def write_evaluation_report(evaluation: Evaluation, path: Path) -> None:
         evaluation=evaluation,
         metrics=dict.fromkeys(name for standing in evaluation.standings for name in standing.scores.figures),
         plots={trial.name: _plots(evaluation.cases, trial) for trial in trials},
+        shared_plots=_area_plots(evaluation),
         mistakes={trial.name: _mistakes(evaluation.cases, trial) for trial in trials},
     )
 
@@ -45,6 +51,30 @@ def _plots(cases: Cases, trial: Trial) -> dict[str, str]:
         "Calibration; a dot's area shows its photos": plots.calibration_plot(answers),
     }
     return {title: url for title, url in drawn.items() if url}
+
+
+def _area_plots(evaluation: Evaluation) -> dict[str, str]:
+    if "tp" not in evaluation.standings[0].trial.results[0][0].mask_scores:
+        return {}
+    figures = {standing.trial.name: standing.scores.figures for standing in evaluation.standings}
+    counts = {s.trial.name: [result.mask_scores for result in s.trial.results[0]] for s in evaluation.standings}
+    skin = np.array([c["tp"] + c["fp"] + c["fn"] + c["tn"] for c in next(iter(counts.values()))]).clip(1)
+    truth = np.array([c["tp"] + c["fn"] for c in next(iter(counts.values()))]) / skin
+    errors = {name: np.array([c["fp"] - c["fn"] for c in own]) / skin for name, own in counts.items()}
+    raters = [
+        _rater_areas(case) / area - share for case, area, share in zip(evaluation.cases, skin, truth, strict=True)
+    ]
+    return {
+        "Precision and recall, with lines of equal F1": plots.precision_recall_plot(figures),
+        "Area error by photo; grey bars span the raters, where there are several": plots.area_error_plot(
+            truth, errors, raters
+        ),
+    }
+
+
+def _rater_areas(case: Case) -> Array:
+    skin = case.read_skin(*case.look[:2]) if case.read_skin and case.raters else True
+    return np.array([np.count_nonzero(read(*case.look[:2]) & skin) for read in case.raters])
 
 
 def _mistakes(cases: Cases, trial: Trial) -> list[Mistake]:
@@ -67,11 +97,12 @@ def _mistake(case: Case, result: Result) -> Mistake:
     photo, named = case.photo(), result.prediction
     pixels = photo.view(longest=256)
     if result.mask_scores:
-        if (truth := case.mask()).any():
-            draw_outline(pixels, photo.frame, Outline.from_mask(truth).polygon, YELLOW)
-        if result.polygon is not None:
-            draw_outline(pixels, photo.frame, result.polygon, CYAN)
-        return Mistake(case.image, picture_url(pixels), f"Dice {result.mask_scores['dice']:.2f}; truth in yellow")
+        found = np.asarray(Image.open(io.BytesIO(result.mask_png))) > 127
+        truth = resize_mask(case.mask(), found.shape[1], found.shape[0])
+        for part, colour in [(found & truth, CYAN), (found & ~truth, (255, 0, 255)), (truth & ~found, YELLOW)]:
+            draw_mask(pixels, part, colour, fill=0.3)
+        caption = f"Dice {result.mask_scores['dice']:.2f}. Cyan is right, magenta too much, yellow missed."
+        return Mistake(case.image, picture_url(pixels), caption)
     caption = f"{in_words(case.label)}, named {in_words(named.label) or 'nothing'}"
     if named.label in named.probabilities:
         caption += f" ({percent(named.probabilities[named.label])})"

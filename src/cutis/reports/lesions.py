@@ -5,23 +5,16 @@ from datetime import date
 from typing import Any
 
 from cutis.batch import Batch
-from cutis.lesions import bundled
+from cutis.learn.bundled import model_file
 from cutis.lesions.analysis import Analysis
 from cutis.lesions.classes import is_malignant
 from cutis.lesions.history import History
-from cutis.photo.resample import shrink
-from cutis.reports.pages import in_words, picture_url, write_page
-
-MOST_SHEETS = 200
-"""Past this many photos only the most urgent get a full sheet, or no browser would open the file."""
+from cutis.reports.pages import MOST_SHEETS, in_words, pictures_of, write_page
 
 
 def report_details(result: Analysis, history: History | None) -> dict[str, Any]:
-    overlay = result.overlay(longest=448)
-    return {
+    return pictures_of(result.overlay(longest=448)) | {
         "next_step": result.next_step,
-        "overlay": picture_url(overlay),
-        "thumbnail": picture_url(shrink(overlay, 80)),
         "probabilities": sorted(result.probabilities.items(), key=lambda pair: -pair[1]),
         "skin_tone": result.measures.skin_tone if result.measures else None,
         "history": _history_in_words(history) if history else "",
@@ -38,7 +31,7 @@ def write_lesion_report(batch: Batch) -> None:
         sheets=rows[:MOST_SHEETS],
         details=batch.details,
         counts=Counter("refer" if row.get("refer") else row["status"] for row in rows),
-        cards={name: bundled.model_file(name).card for name in [*kinds, "outline"]},
+        cards={name: model_file(name).card for name in [*kinds, "outline"]},
         is_malignant=is_malignant,
         today=date.today(),
     )

@@ -9,7 +9,10 @@ from cutis import __version__
 from cutis.arrays import Pixels
 from cutis.files import replacing
 from cutis.photo.drawing import encode
+from cutis.photo.resample import shrink
 
+MOST_SHEETS = 200
+"""Past this many photos the rest get only a row in the table, or no browser would open the file."""
 _WORDS = {"auc": "AUC", "npv": "NPV", "f1": "F1", "iec": "intraepithelial carcinoma", "closeup": "close-up"}
 
 
@@ -28,6 +31,10 @@ def data_url(content: bytes, media_type: str) -> str:
 
 def picture_url(pixels: Pixels) -> str:
     return data_url(encode(pixels, ".jpg"), "image/jpeg")
+
+
+def pictures_of(overlay: Pixels) -> dict[str, str]:
+    return {"overlay": picture_url(overlay), "thumbnail": picture_url(shrink(overlay, 80))}
 
 
 def write_page(path: Path, template: str, **values: object) -> None:

@@ -1,14 +1,17 @@
-"""Plots of a classifier's results, as data URLs."""
+"""Plots of an evaluation, as data URLs."""
 
 import io
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
+from cutis.arrays import Array
 from cutis.learn.evaluation import metrics
 from cutis.learn.evaluation.scores import Answers
+from cutis.learn.model_file import Figure as Measured
 from cutis.reports.pages import data_url, in_words
 
 
@@ -55,8 +58,32 @@ def calibration_plot(answers: Answers) -> str | None:
     return _url(axes)
 
 
-def _name(label: str) -> str:
-    return in_words(label)[:28].replace("$", r"\$") or "(no class)"  # Matplotlib reads $...$ as a formula
+def precision_recall_plot(figures: Mapping[str, Mapping[str, Measured]]) -> str:
+    axes = _axes("Recall", "Precision", side=4.6)
+    recall, precision = np.meshgrid(*[np.linspace(0.005, 1, 120)] * 2)
+    lines = axes.contour(recall, precision, 2 / (1 / recall + 1 / precision), np.arange(1, 10) / 10, colors="lightgrey")
+    axes.clabel(lines, fontsize=7, colors="grey")
+    for name, own in figures.items():
+        axes.plot(own["sensitivity"].value or 0, own["precision"].value or 0, "o", label=_name(name, 45), clip_on=False)
+    axes.legend(fontsize=7, loc="lower left")
+    return _url(axes)
+
+
+def area_error_plot(truth: Array, errors: Mapping[str, Array], raters: Sequence[Array]) -> str:
+    """All as shares of each photo's skin."""
+    axes = _axes("True area, % of the skin", "Area found minus true area, points", side=4.6)
+    for share, own in zip(truth, raters, strict=True):
+        if len(own) > 1:
+            axes.vlines(100 * share, 100 * own.min(), 100 * own.max(), color="lightgrey", linewidth=4)
+    for name, own in errors.items():
+        axes.plot(100 * truth, 100 * own, ".", label=_name(name, 45))
+    axes.axhline(0, linestyle=":", color="grey")
+    axes.legend(fontsize=7)
+    return _url(axes)
+
+
+def _name(label: str, longest: int = 28) -> str:
+    return in_words(label)[:longest].replace("$", r"\$") or "(no class)"  # Matplotlib reads $...$ as a formula
 
 
 def _axes(x_label: str, y_label: str, side: float = 4.0) -> Axes:

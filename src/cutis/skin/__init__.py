@@ -1,1 +1,1 @@
-"""Is this photo good enough to analyse?"""
+"""The skin in a photo, and whether the photo is good enough to analyse."""

@@ -31,9 +31,9 @@ class Flaw(Enum):
         return f"{self.value} If the lesion concerns you, see a doctor without waiting for a better photo."
 
 
-def photo_flaw(frame: Box, overview: Pixels) -> Flaw | None:
+def photo_flaw(frame: Box, overview: Pixels, shortest_side_px: int = SHORTEST_SIDE_PX) -> Flaw | None:
     """What can be told before any lesion is found."""
-    if min(frame.width, frame.height) < SHORTEST_SIDE_PX:
+    if min(frame.width, frame.height) < shortest_side_px:
         return Flaw.SMALL
     sample = overview[::3, ::3].reshape(-1, 3)
     # The darkest skin, properly lit, still has a red channel well above this.
@@ -52,7 +52,12 @@ def lesion_flaw(pixels: Pixels, lesion: Mask) -> Flaw | None:
     burnt = pixels.min(axis=2) > 244
     if burnt[lesion].mean() > 0.15 or burnt[nearby].mean() > 0.3:
         return Flaw.GLARE
-    return Flaw.BLURRED if sharpness(pixels) < _LEAST_SHARPNESS else None
+    return Flaw.BLURRED if is_blurred(pixels) else None
+
+
+def is_blurred(pixels: Pixels) -> bool:
+    """For a view of at most 224 pixels."""
+    return min(pixels.shape[:2]) > 32 and sharpness(pixels) < _LEAST_SHARPNESS
 
 
 def sharpness(pixels: Pixels) -> float:

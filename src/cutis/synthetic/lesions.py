@@ -60,16 +60,16 @@ def _camera(rng: Generator, size: tuple[int, int], width_mm: float, tilt_degrees
     return np.asarray(lens @ np.column_stack([rotation[:, :2], [0, 0, width_mm]]))
 
 
-def _noise(rng: Generator, size: tuple[int, int], grain_px: float) -> Array:
+def noise(rng: Generator, size: tuple[int, int], grain_px: float) -> Array:
     cells = [int(side / max(grain_px, 1.5)) + 3 for side in size[::-1]]
     return cv2.resize(rng.standard_normal(cells, np.float32), size, interpolation=cv2.INTER_CUBIC)
 
 
 def _skin(rng: Generator, size: tuple[int, int], px_per_mm: float, tone: tuple[int, int, int]) -> Array:
-    furrows = sum(np.exp(-np.abs(_noise(rng, size, mm * px_per_mm)) * 6) for mm in (0.45, 0.8))
-    relief = 1.02 - 0.035 * furrows + 0.014 * _noise(rng, size, 0.12 * px_per_mm)
-    light = relief * (1 + 0.025 * _noise(rng, size, size[0] / 2))
-    blood = 0.009 * _noise(rng, size, 1.5 * px_per_mm) + 0.008 * _noise(rng, size, 5 * px_per_mm)
+    furrows = sum(np.exp(-np.abs(noise(rng, size, mm * px_per_mm)) * 6) for mm in (0.45, 0.8))
+    relief = 1.02 - 0.035 * furrows + 0.014 * noise(rng, size, 0.12 * px_per_mm)
+    light = relief * (1 + 0.025 * noise(rng, size, size[0] / 2))
+    blood = 0.009 * noise(rng, size, 1.5 * px_per_mm) + 0.008 * noise(rng, size, 5 * px_per_mm)
     return np.dstack([light * tone[0], light * (1 - blood) * tone[1], light * (1 - blood) * tone[2]])
 
 
@@ -87,9 +87,9 @@ def _pigment(rng: Generator, image: Array, mask: Array, diameter_px: float, irre
     part = np.s_[max(top - pad, 0) : top + height + pad, max(left - pad, 0) : left + width + pad]
     cover = cv2.GaussianBlur(mask[part].astype(np.float32) / 255, (0, 0), 0.4 + 0.008 * diameter_px)
     size = (cover.shape[1], cover.shape[0])
-    patches = (0.06 + 0.4 * irregularity) * _noise(rng, size, diameter_px / 3)
-    depth = (1 + 0.5 * irregularity) * np.exp(patches + 0.07 * _noise(rng, size, diameter_px / 25))
-    veil = irregularity * _noise(rng, size, diameter_px / 2.5).clip(0, 1)
+    patches = (0.06 + 0.4 * irregularity) * noise(rng, size, diameter_px / 3)
+    depth = (1 + 0.5 * irregularity) * np.exp(patches + 0.07 * noise(rng, size, diameter_px / 25))
+    veil = irregularity * noise(rng, size, diameter_px / 2.5).clip(0, 1)
     absorbed = depth[..., None] * ((0.55, 0.85, 1.0) - veil[..., None] * (-0.1, 0.15, 0.4))
     image[part] *= 1 + cover[..., None] * (np.exp(-absorbed) - 1)
 

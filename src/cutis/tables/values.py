@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 _UNKNOWN = {"", "?", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "unk", "unknown"}
+_GRADES = {"none": 0, "absent": 0, "mild": 1, "moderate": 2, "severe": 3}
 _YES_NO = dict.fromkeys(["true", "yes", "y", "1", "1.0"], True) | dict.fromkeys(["false", "no", "n", "0", "0.0"], False)
 
 
@@ -52,3 +53,12 @@ def commonest_spellings(words: Iterable[str]) -> dict[str, str]:
     for word, _ in counts.most_common():
         chosen.setdefault(word_key(word), word)
     return {word: chosen[word_key(word)] for word in counts}
+
+
+def as_grade(text: str, highest: int = 3) -> int | None:
+    """A whole number from 0, or on a scale to 3 its word. None if unknown. Raises `ValueError` with the cause."""
+    if highest == 3 and word_key(text) in _GRADES:
+        return _GRADES[word_key(text)]
+    if (number := as_number(text)) is not None and number not in range(highest + 1):
+        raise ValueError(f'"{text}" is not a grade from 0 to {highest}')
+    return None if number is None else int(number)

@@ -9,7 +9,7 @@ from PIL import Image
 from pycocotools import mask as coco
 
 from cutis import InputError
-from cutis.jobs.datasets import load_data
+from cutis.jobs.datasets import Selection, load_data
 from cutis.learn.data.checks import fingerprints_of, overlap_warnings
 from cutis.learn.data.layouts import read_dataset
 from cutis.learn.data.masks import read_coco, read_mask
@@ -104,7 +104,7 @@ def test_every_fault_is_reported_before_training(folder):
         load_data(folder, needs_masks=True)
     for expected in ('row 3: photo "images/1.png" is missing', "2.png: the file is empty", "160×192 but", "rotation"):
         assert expected in str(raised.value)
-    assert len(load_data(folder, needs_masks=True, skip_bad=True).cases) == 21
+    assert len(load_data(folder, needs_masks=True, selection=Selection(skip_bad=True)).cases) == 21
 
 
 def test_a_turned_recompressed_copy_joins_its_original(folder):

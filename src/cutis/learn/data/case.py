@@ -31,6 +31,9 @@ class Case:
     read_mask: MaskReader | None = field(default=None, repr=False)
     origin: str = ""
     """Where the case is listed, for messages."""
+    read_skin: MaskReader | None = field(default=None, repr=False)
+    raters: Sequence[MaskReader] = field(default=(), repr=False)
+    """Each rater's own mask, where `read_mask` is their consensus."""
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
     """Facts about the file that no label went into, kept so that each fold need not redo them."""
 

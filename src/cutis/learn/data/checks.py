@@ -72,8 +72,8 @@ def _labelled(dataset: Dataset, needs_masks: bool) -> tuple[list[Case], list[str
 def _fault(case: Case, needs_masks: bool) -> str:
     try:
         width, height, _ = case.look
-        if case.read_mask and needs_masks:
-            case.read_mask(width, height)
+        for read in filter(None, (case.read_mask, case.read_skin) if needs_masks else ()):
+            read(width, height)
     except InputError as error:
         return f"{case.origin}: {error}"
     return ""

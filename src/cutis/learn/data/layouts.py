@@ -9,6 +9,7 @@ from cutis.learn.data import isic
 from cutis.learn.data.case import Case
 from cutis.learn.data.isic import IMAGE_COLUMNS
 from cutis.learn.data.masks import MaskReader, read_coco, read_mask
+from cutis.learn.data.raters import by_case_and_rater, check_share, consensus
 from cutis.photo.folders import NameIndex, is_photo, visible_files
 from cutis.tables.reader import TABLE_SUFFIXES, Row, Table, column_key, read_table
 from cutis.tables.values import commonest_spellings, is_unknown, word_key
@@ -41,8 +42,12 @@ class Dataset:
         return [c for c in self.cases if "split" not in c.columns or (c.columns["split"] == "train") == training]
 
 
-def read_dataset(path: Path) -> Dataset:
-    """Read `labels.csv` and its folder, ISIC's tables, a folder per class, or images and masks."""
+def read_dataset(path: Path, share: float = 0.5) -> Dataset:
+    """Read `labels.csv` and its folder, ISIC's tables, a folder per class, or images and masks.
+
+    Where several raters drew a photo, its mask is what at least `share` of them marked.
+    """
+    check_share(share)
     if not path.exists():
         raise InputError(f"{path}: no such file or folder.")
     root = path if path.is_dir() else path.parent
@@ -65,14 +70,17 @@ def read_dataset(path: Path) -> Dataset:
             if (first := listed.setdefault(name, row)) is not row:
                 raise InputError(f'photo "{written}" is listed already, in {first.origin}')
             label = row.cells.get(label_column, "")
+            raters = masks.raters(name)
             case = Case(
                 name,
                 root / name,
                 label="" if is_unknown(label) else labels[label],
                 group=_person(row),
                 columns=row.cells | _split(row),
-                read_mask=masks.find(name, row.cells.get("mask", "")),
+                read_mask=masks.find(name, row.cells.get("mask", "")) or _consensus_of(raters, share),
                 origin=row.origin,
+                read_skin=masks.skin(name),
+                raters=raters,
             )
             dataset.cases.append(case)
         except InputError as error:
@@ -160,6 +168,10 @@ def _split(row: Row) -> dict[str, str]:
     return {"split": split}
 
 
+def _consensus_of(raters: list[MaskReader], share: float) -> MaskReader | None:
+    return (lambda width, height: consensus([read(width, height) for read in raters], share)) if raters else None
+
+
 class _Masks:
     """Finds a photo's mask: by a `mask` column, by its stem, or in a COCO file."""
 
@@ -169,6 +181,8 @@ class _Masks:
         usable = [n for n in files if (_is_mask(n) or n in drawings) and not n.startswith("skin_masks/")]
         self._by_stem = NameIndex(name for name in usable if "_superpixels" not in name)
         self._by_name = NameIndex(files)
+        self._skin = NameIndex(name for name in files if name.startswith("skin_masks/"))
+        self._raters = by_case_and_rater(usable)
         stems = {PurePosixPath(name).stem for name in photos}
         index = NameIndex(photos)
         self._coco = {
@@ -183,9 +197,18 @@ class _Masks:
             if (name := self._by_name.find(written)) is None:
                 raise InputError(f'mask "{written}" is missing')
             return partial(read_mask, self._files[name])
+        return self._by_ending(self._by_stem, photo) or self._coco.get(photo)
+
+    def skin(self, photo: str) -> MaskReader | None:
+        return self._by_ending(self._skin, photo)
+
+    def raters(self, photo: str) -> list[MaskReader]:
+        return [partial(read_mask, self._files[n]) for n in self._raters.get(PurePosixPath(photo).stem, {}).values()]
+
+    def _by_ending(self, index: NameIndex, photo: str) -> MaskReader | None:
         parts = PurePosixPath(photo).with_suffix("").parts
         for start in range(len(parts)):
             for ending in _MASK_ENDINGS:
-                if name := self._by_stem.find("/".join(parts[start:]) + ending):
+                if name := index.find("/".join(parts[start:]) + ending):
                     return partial(read_mask, self._files[name])
-        return self._coco.get(photo)
+        return None

@@ -89,3 +89,16 @@ def mask_scores(predicted: Array, truth: Array) -> dict[str, float]:
         "jaccard": both / (found + true - both) if found + true else 1.0,
         "area_error": abs(found - true) / true if true else np.nan,
     }
+
+
+def area_scores(predicted: Array, truth: Array, skin: Array) -> dict[str, float]:
+    """Pixel counts over the skin. The area error is |FN − FP| as a share of the skin."""
+    tn, fp, fn, tp = np.bincount(2 * truth[skin].astype(np.uint8) + predicted[skin], minlength=4).tolist()
+    area_error = abs(fn - fp) / (tn + fp + fn + tp) if skin.any() else np.nan
+    return mask_scores(predicted & skin, truth & skin) | {
+        "area_error": area_error,
+        "tn": tn,
+        "fp": fp,
+        "fn": fn,
+        "tp": tp,
+    }

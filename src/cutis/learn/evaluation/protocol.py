@@ -8,9 +8,11 @@ import numpy as np
 from cutis import cores
 from cutis.arrays import Array
 from cutis.learn.data.case import Case, Cases
-from cutis.learn.evaluation.metrics import mask_scores
+from cutis.learn.evaluation.metrics import area_scores, mask_scores
 from cutis.learn.model import Method, Model, Prediction
 from cutis.learn.splits import assign_folds
+from cutis.photo.drawing import encode
+from cutis.photo.resample import shrink
 from cutis.progress import track
 
 
@@ -18,8 +20,8 @@ from cutis.progress import track
 class Result:
     prediction: Prediction
     mask_scores: dict[str, float] = field(default_factory=dict)
-    polygon: Array | None = None
-    """Kept in place of the outline, whose mask may be large."""
+    mask_png: bytes = b""
+    """A small copy for the report, kept in place of the outline."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,20 @@ def repeated_folds(cases: Cases, folds: int, repeats: int, seed: int) -> Array:
     return np.array([assign_folds(labels, groups, folds, seed + repeat) for repeat in range(repeats)])
 
 
-def cross_validate(method: Method, cases: Cases, folds: Array, seed: int) -> list[list[Result]]:
-    """Fit afresh for each fold. The method gets the fold's training cases and nothing else."""
+def set_aside_for_tuning(cases: Cases, seed: int) -> tuple[Cases, Cases]:
+    """The protocol of Schnürle et al.: the quarter with the fewest raters only ever tunes settings."""
+    raters = {case.group: len(case.raters) for case in sorted(cases, key=lambda case: len(case.raters))}
+    shuffled = np.random.default_rng(seed).permutation(sorted(raters)).tolist()
+    aside = set(sorted(shuffled, key=raters.__getitem__)[: max(1, len(raters) // 4)])
+    return [case for case in cases if case.group not in aside], [case for case in cases if case.group in aside]
+
+
+def cross_validate(method: Method, cases: Cases, folds: Array, seed: int, extra: Cases = ()) -> list[list[Result]]:
+    """Fit afresh for each fold, on its training cases and the `extra` ones, which are never tested."""
     results: list[dict[int, Result]] = [{} for _ in folds]
     for repeat, fold in track([(r, f) for r, row in enumerate(folds) for f in np.unique(row)], "Folds"):
         held = folds[repeat] == fold
-        model = method.fit([case for case, aside in zip(cases, held, strict=True) if not aside], seed)
+        model = method.fit([*(case for case, aside in zip(cases, held, strict=True) if not aside), *extra], seed)
         tested = np.flatnonzero(held).tolist()
         scored = run_model(model, [cases[index] for index in tested], method.outlines)
         results[repeat].update(zip(tested, scored, strict=True))
@@ -57,9 +67,15 @@ def run_model(
         if not outlines:
             return Result(prediction)
         outline, truth = prediction.outline, case.mask()
-        scores = mask_scores(outline.mask if outline else np.zeros_like(truth), truth)
-        polygon = outline.polygon[::4].astype(np.float32) if outline and outline.area_px else None
-        return Result(replace(prediction, outline=None), scores, polygon)
+        found = outline.mask if outline else np.zeros_like(truth)
+        if prediction.skin:
+            skin = case.read_skin(*case.look[:2]) if case.read_skin else prediction.skin.mask | truth
+            return Result(replace(prediction, outline=None, skin=None), area_scores(found, truth, skin), _small(found))
+        return Result(replace(prediction, outline=None), mask_scores(found, truth), _small(found))
 
     workers = None if model.thread_safe else 1
     return list(track(cores.map_ordered(result, cases, workers), "Testing", len(cases)))
+
+
+def _small(mask: Array) -> bytes:
+    return encode(shrink(mask.astype(np.uint8) * 255, 256), ".png")

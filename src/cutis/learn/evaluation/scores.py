@@ -78,7 +78,7 @@ def score(cases: Cases, repeats: Sequence[Sequence[Result]], question: Question)
     """
     answers = [None if results[0].mask_scores else Answers.of(cases, results) for results in repeats]
     parts = []
-    for weights in _resamples([case.group for case in cases]):
+    for weights in resamples([case.group for case in cases]):
         measured = [
             _class_metrics(answer, results, question, weights) if answer else _mask_metrics(results, weights)
             for answer, results in zip(answers, repeats, strict=True)
@@ -101,7 +101,7 @@ def interval(draws: Array) -> Figure:
 def paired_differences(first: Scores, second: Scores) -> dict[str, Difference]:
     """First minus second, with the two-sided p-value of the paired bootstrap."""
     differences: dict[str, Difference] = {}
-    for name in ("balanced_accuracy", "accuracy", "auc", "dice", "jaccard"):
+    for name in ("balanced_accuracy", "accuracy", "auc", "f1", "dice", "jaccard"):
         if name in first.draws and name in second.draws:
             gaps = first.draws[name] - second.draws[name]
             known = gaps[1:][~np.isnan(gaps[1:])]
@@ -111,7 +111,7 @@ def paired_differences(first: Scores, second: Scores) -> dict[str, Difference]:
     return differences
 
 
-def _resamples(groups: Sequence[str]) -> Iterator[Array]:
+def resamples(groups: Sequence[str]) -> Iterator[Array]:
     """How often each photo counts: first once each, then as often as its person was drawn."""
     people, person = np.unique(groups, return_inverse=True)
     yield np.ones((1, len(person)))
@@ -123,7 +123,11 @@ def _resamples(groups: Sequence[str]) -> Iterator[Array]:
 
 def _mask_metrics(results: Sequence[Result], weights: Array) -> dict[str, Array]:
     values = {name: np.array([result.mask_scores[name] for result in results]) for name in results[0].mask_scores}
-    return {name: metrics.weighted_mean(by_photo, weights) for name, by_photo in values.items()}
+    pooled = {}
+    if "tp" in values:  # one confusion matrix over all pixels; the area error stays per photo, or it would cancel
+        table = (weights @ np.column_stack([values.pop(name) for name in ("tn", "fp", "fn", "tp")])).reshape(-1, 2, 2)
+        pooled = {name: by_class[:, 1] for name, by_class in metrics.per_class(table).items()} | metrics.overall(table)
+    return pooled | {name: metrics.weighted_mean(by_photo, weights) for name, by_photo in values.items()}
 
 
 def _class_metrics(answers: Answers, results: Sequence[Result], question: Question, weights: Array) -> dict[str, Array]:

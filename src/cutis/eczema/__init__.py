@@ -1,0 +1,1 @@
+"""Hand eczema: its area, the areas of the hand, and HECSI."""
