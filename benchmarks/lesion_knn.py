@@ -79,5 +79,5 @@ if __name__ == "__main__":
             "scikit-image": lambda sample=sample: with_scikit_image(sample.pixels, sample.mask),
         }
         race(f"All features of one lesion, {side}×{side}", contestants)
-    selection(600, 60, 8)
+    selection(1300, 100, 5)
     selection(3000, 40, 6)

@@ -5,12 +5,41 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ContextDecorator
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _thread = threading.local()
+
+
+class _SerialBlas(ContextDecorator):
+    """Holds BLAS to one thread while any caller is inside.
+
+    After even a small product, BLAS's idle threads spin for a tenth of a second on the cores that
+    the networks and our own pool need.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limits = threadpool_limits(1, "blas")
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limits.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
 
 
 def available() -> int:
@@ -30,11 +59,12 @@ def map_ordered(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
     pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "in_pool", True))
     running: deque[Future[Result]] = deque()
     try:
-        for job in jobs:
-            running.append(pool.submit(work, job))
-            if len(running) > 4 * workers:
+        with serial_blas:
+            for job in jobs:
+                running.append(pool.submit(work, job))
+                if len(running) > 4 * workers:
+                    yield running.popleft().result()
+            while running:
                 yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -31,7 +31,11 @@ METHODS = {
     "colour-kmeans": "cutis.eczema.comparators:ColourKMeans",
     "texton-knn": "cutis.eczema.comparators:TextonKnn",
 }
-_PRESETS = {"flat-knn": {"tree": "flat"}, "all-eczema": {"share": 1.0}, "no-eczema": {"share": 0.0}}
+_PRESETS: dict[str, dict[str, Any]] = {
+    "flat-knn": {"tree": "flat"},
+    "all-eczema": {"share": 1.0},
+    "no-eczema": {"share": 0.0},
+}
 BUNDLED = {path.stem: path for path in sorted(FOLDER.glob("*.cutis"))}
 
 

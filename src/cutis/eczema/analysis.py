@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from cutis.arrays import Array, Pixels
+from cutis.cores import serial_blas
 from cutis.eczema import hand as parts
 from cutis.eczema.area_model import AreaModel, on_skin, side_named
 from cutis.eczema.hand import Hand, divide_hand
@@ -66,7 +67,7 @@ class EczemaResult:
         marked = (resize(self.eczema.field, areas.shape[1], areas.shape[0]) > 127).astype(np.uint8)
         # A speck of under about 3 mm must not lift an extent from 0 to 1.
         _, regions, statistics, _ = cv2.connectedComponentsWithStats(marked)
-        marked &= (statistics[:, cv2.CC_STAT_AREA] > (0.075 * self.hand.radius_px) ** 2)[regions]
+        marked &= (statistics[:, cv2.CC_STAT_AREA] > (0.075 * self.hand.radius_px) ** 2).take(regions.astype(int))
         sizes, affected = (np.bincount(areas.ravel(), weights, parts.WRIST + 1) for weights in (None, marked.ravel()))
         names = {"fingertips": parts.FINGERTIPS, "fingers": parts.FINGERS, "hand": parts.BODY, "wrist": parts.WRIST}
         whole = sizes[1 : parts.WRIST].sum()
@@ -98,6 +99,7 @@ class EczemaResult:
         return encode(self.overlay(), ".png")
 
 
+@serial_blas
 def measure_eczema(
     photo: Photo | str | PathLike[str], model: AreaModel | None = None, side: str | None = None
 ) -> EczemaResult:

@@ -95,7 +95,7 @@ def _digits(places: Array, tips: Array, knuckles: Array, heel: Array, radius: fl
 def _tips(hand: Mask, centre: Array, radius: float) -> Array:
     """The fingertips, clockwise: points of the outline, far from the palm, with little hand around them."""
     contours, _ = cv2.findContours(hand.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    points = max(contours, key=len)[:, 0]
+    points: Array = max(contours, key=len)[:, 0]
     offsets = (points - centre) @ np.array([1, 1j]) / radius
     points, offsets = (np.roll(values, -int(np.abs(offsets).argmin()), axis=0) for values in (points, offsets))
     small = cv2.resize(hand.astype(np.float32), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.ndimage import binary_fill_holes
 
 from cutis import cores
 from cutis.arrays import Array, Mask
@@ -111,7 +112,8 @@ def _views(case: Case, count: int) -> list[_View]:
     rng = np.random.default_rng(int(skin.pixels.sum()))
     # Eczema is mostly shown from close up and bare skin from afar, so each is also shown the other way.
     zooms = (0.55, 1.3) if truth.any() else (1.0, 2.6)
-    scenes = [(skin.pixels, skin.mask, truth)]
+    # Holes in a skin mask are nails and rings, which are to be learned as no eczema.
+    scenes = [(skin.pixels, binary_fill_holes(skin.mask), truth)]
     scenes += [varied(rng, *scenes[0], float(np.exp(rng.uniform(*np.log(zooms))))) for _ in range(count - 1)]
     grids = [patch_grid(pixels, cached=True) for pixels, _, _ in scenes]
     return [

@@ -1,5 +1,6 @@
 """What the paper does to its sample before the SVM: transforms, Tomek removal and SMOTE."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,11 @@ import numpy as np
 from cutis.arrays import Array
 
 WEAK_CORRELATION = 0.1
-_TRANSFORMS = (lambda x: x, lambda x: np.sqrt(np.abs(x)), lambda x: np.log(np.abs(x) + 1e-3))
+_TRANSFORMS: tuple[Callable[[Array], Array], ...] = (
+    lambda x: x,
+    lambda x: np.sqrt(np.abs(x)),
+    lambda x: np.log(np.abs(x) + 1e-3),
+)
 
 
 @dataclass(frozen=True)

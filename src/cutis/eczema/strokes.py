@@ -91,7 +91,7 @@ def _looks(skin: Skin, size: tuple[int, int]) -> Array:
     patches = skin.patches.reshape(-1, skin.patches.shape[2])
     _, axes = cv2.PCACompute(patches, np.empty(0), maxComponents=24)
     reduced = (patches @ axes.T).reshape(*skin.patches.shape[:2], -1)
-    colours = to_lab(resize(skin.pixels, *size)) * np.float32([0.5, 1, 1])
+    colours = to_lab(resize(skin.pixels, *size)) * np.array([0.5, 1, 1], np.float32)
     places = np.dstack(np.meshgrid(np.arange(size[0]), np.arange(size[1])))
     on_skin = resize(skin.outline.field, *size).ravel() > 127
     scaled = []

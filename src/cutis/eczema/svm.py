@@ -66,7 +66,10 @@ class EczemaSvm(AreaMethod):
         fixed = tuning.any() and not tuning.all()
         if not fixed and (people := len({case.group for case in cases})) > 1:
             tuning = (
-                assign_folds([samples[c][1].any() for c in cases], [c.group for c in cases], min(3, people), seed) == 0
+                assign_folds(
+                    np.array([samples[c][1].any() for c in cases]), [c.group for c in cases], min(3, people), seed
+                )
+                == 0
             )
         fitting, held = (
             [samples[c] for c, aside in zip(cases, tuning, strict=True) if aside == which] for which in (False, True)

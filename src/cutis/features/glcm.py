@@ -9,6 +9,9 @@ from cutis.features.windows import over_windows
 _DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1))
 _NO_PAIR = 256 * 257 // 2
 _CODES = _NO_PAIR + 1
+_ONE = 2**34
+# By difference of levels, what a pair adds to the count, homogeneity (in fixed point), contrast and dissimilarity.
+_TERMS = np.array([(1, round(_ONE / (1 + gap)), gap * gap, gap) for gap in range(256)] + [(0, 0, 0, 0)], np.int64)
 
 
 def dense_glcm(channel: Array, window: int = 41, mask: Mask | None = None, step: int = 1) -> Array:
@@ -44,53 +47,59 @@ def _band(image: Array, mask: Mask, first: int, radius: int, step: int, out: Arr
     counts[_NO_PAIR] = 3 * most
     directions = np.zeros(out.shape[:2], np.uint8)
     for dy, dx in _DIRECTIONS:
-        codes, linear = _pairs(image, mask, dy, dx)
         reach = abs(dx)
-        for row in range(len(out)):
+        codes, gaps = _pairs(image, mask, dy, dx)
+        # Each column's sums of `_TERMS` over the window's rows. Column `width` has no pairs, and stands in
+        # for those outside the row. A pair is filed under its left pixel's column.
+        columns = np.zeros((width + 1, 4), np.int64)
+        top = bottom = 0
+        for row in range(len(out) if radius else 0):
             y = first + row * step
-            top, bottom = max(y - radius, 0), min(y + radius + 1, height) - dy
-            occupied = (
-                np.flatnonzero(linear[bottom, :, 0] - linear[top, :, 0]) if bottom > top else np.zeros(0, np.intp)
-            )
-            if not len(occupied) or 2 * radius + 1 == reach:
+            new_top, new_bottom = max(y - radius, 0), min(y + radius + 1, height) - dy
+            for begin, end, sign in ((bottom, new_bottom, 1), (top, new_top, -1)):
+                for line in range(begin, end):
+                    for x in range(width):
+                        for term in range(4):
+                            columns[x, term] += sign * _TERMS[gaps[line, x], term]
+            top, bottom = new_top, new_bottom
+            occupied = np.flatnonzero(columns[:, 0])
+            if not len(occupied):
                 continue
-            start, stop = occupied[0], occupied[-1] + 1
-            sums, pairs, close, squares, gaps = 0j, 0.0, 0.0, 0.0, 0.0
-            # A pair is filed under its left pixel's column.
+            start, stop, tall = occupied[0], occupied[-1] + 1, np.uint64(bottom - top)
+            sums, pairs, close, squares, apart = 0j, 0, 0, 0, 0
             for x in range(start - radius + reach, stop + radius + 1):
-                entering, leaving = x + radius - reach, x - radius - 1
-                for column, sign in ((leaving, -1.0), (entering, 1.0)):
-                    if start <= column < stop:
-                        pairs += sign * (linear[bottom, column, 0] - linear[top, column, 0])
-                        close += sign * (linear[bottom, column, 1] - linear[top, column, 1])
-                        squares += sign * (linear[bottom, column, 2] - linear[top, column, 2])
-                        gaps += sign * (linear[bottom, column, 3] - linear[top, column, 3])
-                # Column `width` holds only non-pairs, and stands in for those outside the row.
-                old = np.uint64((leaving if leaving >= start else width) * height + top)
-                new = np.uint64((entering if entering < stop else width) * height + top)
+                old = np.uint64(x - radius - 1 if x - radius - 1 >= start else width)
+                new = np.uint64(x + radius - reach if x + radius - reach < stop else width)
+                pairs += columns[new, 0] - columns[old, 0]
+                close += columns[new, 1] - columns[old, 1]
+                squares += columns[new, 2] - columns[old, 2]
+                apart += columns[new, 3] - columns[old, 3]
+                old, new = old * np.uint64(height) + np.uint64(top), new * np.uint64(height) + np.uint64(top)
                 lost, won = 0j, 0j
-                for index in range(np.uint64(bottom - top)):
+                for index in range(tall):
                     code = codes[old + index]
                     count = np.uint32(counts[code] - np.uint32(1))
                     counts[code] = count
                     lost += gains[count]
+                for index in range(tall):
                     code = codes[new + index]
                     count = counts[code]
                     counts[code] = count + np.uint32(1)
                     won += gains[count]
                 sums += won - lost
                 if pairs and 0 <= x < width and (step == 1 or x % step == 0):
-                    at, share = x if step == 1 else x // step, 1 / pairs
-                    out[row, at, 0] += max(logarithms[int(pairs)] - sums.real * share / 2, 0.0)
+                    at, share = np.uint64(x if step == 1 else x // step), 1 / pairs
+                    out[row, at, 0] += max(logarithms[pairs] - sums.real * share / 2, 0.0)
                     out[row, at, 1] += sums.imag * share * share / 4
-                    out[row, at, 2] += close * share
+                    out[row, at, 2] += close * share * (1 / _ONE)
                     out[row, at, 3] += squares * share
-                    out[row, at, 4] += gaps * share
+                    out[row, at, 4] += apart * share
                     directions[row, at] += 1
     for row in range(len(out)):
-        for at in range(out.shape[1]):
+        for x in range(out.shape[1]):
+            mean = np.float32(1 / max(directions[row, x], 1))
             for feature in range(5):
-                out[row, at, feature] /= max(directions[row, at], 1)
+                out[row, x, feature] *= mean
 
 
 @njit(cache=True, nogil=True)
@@ -108,19 +117,16 @@ def _gains(most: int) -> Array:
 
 @njit(cache=True, nogil=True)
 def _pairs(image: Array, mask: Mask, dy: int, dx: int) -> tuple[Array, Array]:
-    """Each pair's code, by column; and running sums down each column of the linear features' terms."""
+    """Each pair's code, column after column; and its difference of levels, or 256 for no pair."""
     height, width = image.shape
-    codes = np.full((width + 1, height), _NO_PAIR, np.uint16)
-    linear = np.zeros((height + 1, width, 4))
+    codes = np.full((height, width + 1), _NO_PAIR, np.uint16)
+    gaps = np.full((height, width), 256, np.uint16)
+    here, there = int(dx < 0), int(dx > 0)
     for y in range(height - dy):
+        upper, lower = image[y, here:], image[y + dy, there:]
+        upper_counts, lower_counts = mask[y, here:], mask[y + dy, there:]
         for x in range(width - abs(dx)):
-            here, there = x + (dx < 0), x + (dx > 0)
-            terms = (0.0, 0.0, 0.0, 0.0)
-            if mask[y, here] and mask[y + dy, there]:
-                a, b = np.int64(image[y, here]), np.int64(image[y + dy, there])
-                codes[x, y] = max(a, b) * (max(a, b) + 1) // 2 + min(a, b)
-                gap = float(abs(a - b))
-                terms = (1.0, 1 / (1 + gap), gap * gap, gap)
-            for index in range(4):
-                linear[y + 1, x, index] = linear[y, x, index] + terms[index]
-    return codes.ravel(), linear
+            high, low = np.int32(max(upper[x], lower[x])), np.int32(min(upper[x], lower[x]))
+            if upper_counts[x] & lower_counts[x]:
+                codes[y, x], gaps[y, x] = (high * (high + 1) >> 1) + low, high - low
+    return np.ascontiguousarray(codes.T).ravel(), gaps

@@ -88,7 +88,7 @@ def _one_case(
     agreed, *skill = staple(list(masks.values())) if use_staple else (consensus(list(masks.values()), share),)
     with replacing(out / "masks" / f"{case}.png") as temporary:
         temporary.write_bytes(encode(agreed.astype(np.uint8) * 255, ".png"))
-    pairs = [
+    pairs: Rows = [
         {"case": case, "first": first, "second": second, "dice": mask_scores(masks[first], masks[second])["dice"]}
         for first, second in combinations(masks, 2)
     ]

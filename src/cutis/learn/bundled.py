@@ -7,7 +7,7 @@ from pathlib import Path
 from cutis.learn.model import Method, Model
 from cutis.learn.model_file import ModelFile
 
-FOLDER = Path(__file__).parents[1] / "bundled"
+FOLDER: Path = Path(__file__).parents[1] / "bundled"
 _loading = threading.Lock()
 
 

@@ -16,6 +16,7 @@ from cutis.learn.distances import DISTANCES
 from cutis.learn.heads import balanced_weights
 
 _ROWS_AT_ONCE = 512
+_UNFILLED = int(np.float32(np.inf).view(np.int32)) << 32
 
 
 class ForwardKNN(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -154,35 +155,43 @@ def _hits(
     count = plain + len(matrices)
     hits, votes = np.zeros(count), np.zeros(labels.max() + 1)
     trial, worst = np.empty(count, np.float32), np.empty(count, np.float32)
-    best, whose = np.empty((count, k), np.float32), np.zeros((count, k), np.int32)
+    # Distances are not negative, so their bits sort as they do. A key is those bits, then the visit's number.
+    trial_bits, worst_bits = trial.view(np.int32), worst.view(np.int32)
+    best = np.empty((count, k), np.int64)
     better = np.empty(count, np.int32)
     for position, row in enumerate(rows):
         own = columns[queries[row]]
-        best[:], worst[:] = np.inf, np.inf
+        best[:], worst[:] = _UNFILLED, np.inf
         for visited, other in enumerate(order[position]):
             base = so_far[row, other]
-            if base == np.inf or (visited % 16 == 0 and base >= worst.max()):
+            if base == np.inf or (visited % 64 == 0 and base >= worst.max()):
                 break
-            theirs = columns[other]
+            nearer = False
             for c in range(plain):
-                trial[c] = base + (own[c] - theirs[c]) ** 2
+                gap = own[c] - columns[other, c]
+                trial[c] = base + gap * gap
+                nearer |= trial[c] < worst[c]
             for c in range(len(matrices)):
                 trial[plain + c] = base + matrices[c, row, other]
+                nearer |= trial[plain + c] < worst[plain + c]
+            if not nearer:
+                continue
             found = 0
             for c in range(count):  # without a branch, which would be mispredicted
                 better[found] = c
                 found += trial[c] < worst[c]
-            for c in better[:found]:
-                slot = k - 1
-                while slot and best[c, slot - 1] > trial[c]:
-                    best[c, slot], whose[c, slot] = best[c, slot - 1], whose[c, slot - 1]
-                    slot -= 1
-                best[c, slot], whose[c, slot] = trial[c], other
-                worst[c] = best[c, k - 1]
+            for index in range(found):
+                c = better[index]
+                key, held = np.int64(trial_bits[c]) << 32 | visited, np.int64(0)
+                for slot in range(k):  # an insertion with no branch
+                    before = best[c, slot]
+                    best[c, slot], held = max(held, min(before, key)), before
+                worst_bits[c] = best[c, k - 1] >> 32
         for c in range(count):
             votes[:] = 0
             for slot in range(k):
-                if best[c, slot] < np.inf:
-                    votes[labels[whose[c, slot]]] += weights[whose[c, slot]]
+                if best[c, slot] < _UNFILLED:
+                    neighbour = order[position, best[c, slot] & 0xFFFFFFFF]
+                    votes[labels[neighbour]] += weights[neighbour]
             hits[c] += weights[queries[row]] * (votes.argmax() == labels[queries[row]])
     return hits

@@ -22,7 +22,7 @@ SIZE = 160
 SEARCH_PX = 640
 """At this width a lesion of a fiftieth of the photo is still 13 pixels across."""
 _TRACE_PX = 320
-_ZOOM_BELOW = 0.25
+_ZOOM_BELOW = 0.35
 _ZOOMED_SHARE = 0.38
 _SURE = 0.9
 _FAINTEST = -1.5

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from cutis.arrays import Array, Pixels
+from cutis.cores import serial_blas
 from cutis.errors import UsageError
 from cutis.learn import backbone
 from cutis.learn.embedding_cache import VIEW_PX
@@ -78,6 +79,7 @@ class Analysis:
         return encode(self.overlay(), ".png")
 
 
+@serial_blas
 def analyze(
     photo: Photo | str | PathLike[str],
     kind: Kind = "auto",

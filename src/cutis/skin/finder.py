@@ -133,7 +133,10 @@ class SkinHead(Method):
             if case.columns.get("side") in ("palm", "back")
         ]
         both = len({palm.item() for _, palm, _ in sided}) == 2
-        return SkinFinder(head, fit_patch_head(*zip(*sided, strict=True), strength=30) if both else 0 * head)
+        if not both:
+            return SkinFinder(head, 0 * head)
+        means, palms, weights = zip(*sided, strict=True)
+        return SkinFinder(head, fit_patch_head(means, palms, weights, strength=30))
 
     @classmethod
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> SkinFinder:
