@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from hands import healthy_hands, skin_on_white
+from hands import drawn_hands, healthy_hands, skin_on_white
 from scipy.stats import binomtest
-from sets import bundle, load
+from sets import bundle, load, set_aside
 
 import cutis
 from cutis import cores
@@ -55,12 +55,15 @@ def repeatability(cases, results):
 
 if __name__ == "__main__":
     training, tested = healthy_hands()
+    rooms, other_rooms = set_aside(load("hand-skin").cases, one_in=3)
+    training += [case.changed(read_skin=case.read_mask) for case in rooms[::3]]
     bare = [case.changed(read_mask=lambda width, height: np.zeros((height, width), bool)) for case in training]
+    extra = bare + list(drawn_hands())[::2]
     method, cases = PatchHead(), load("eczema-outlines").cases
     # These folds are scored on the data set's skin masks, which the bundled skin model has seen.
-    results = cross_validate(method, cases, repeated_folds(cases, 5, 1, seed=0), 0, extra=bare)
+    results = cross_validate(method, cases, repeated_folds(cases, 5, 1, seed=0), 0, extra=extra)
     figures = {"eczema-outlines, five folds": score(cases, results, Question()).figures}
-    model = method.fit(cases + bare)
+    model = method.fit(cases + extra)
     for name, change in CONDITIONS.items():
         some = tested if name == "as taken" else tested[::3]
         found = list(
@@ -72,4 +75,6 @@ if __name__ == "__main__":
             for tone in sorted({case.columns["skin_color"] for case in some}):
                 own = [result for case, result in zip(some, found, strict=True) if case.columns["skin_color"] == tone]
                 print(tone, len(own), *under_two_percent(own).values())
-    bundle("eczema", "patch-head", method, model, cases + bare, "hands and other skin", figures, LIMITS)
+    found = list(cores.map_ordered(lambda case: cutis.measure_eczema(case.path, model), other_rooms))
+    figures[f"{len(found)} healthy hands in rooms (hand-skin)"] = under_two_percent(found)
+    bundle("eczema", "patch-head", method, model, cases + extra, "hands and other skin", figures, LIMITS)

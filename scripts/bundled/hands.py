@@ -4,8 +4,11 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_fill_holes
 from sets import load, set_aside
+from subject import saved
 
 from cutis.photo.colour import to_lab
+from cutis.synthetic.hands import draw_hand
+from cutis.synthetic.lesions import SKIN_TONES
 
 
 def skin_on_white(case):
@@ -24,3 +27,13 @@ def healthy_hands():
     """One photo in two of half the people, to train on; and all of the others, to test on."""
     training, tested = set_aside(load("healthy-hands").cases, one_in=2)
     return training[::2], tested
+
+
+def drawn_hands():
+    """So that the demo's hands, and other smooth or featureless skin, are not beyond the models."""
+    rng = np.random.default_rng(0)
+    for seed in range(100, 115):
+        backdrop = [(240, 240, 240), (20, 20, 20), *rng.integers(0, 256, (3, 3))][seed % 5]
+        sample = draw_hand(seed, (400, 480), list(SKIN_TONES)[seed % 3], [((0, 0), seed % 4 * 9)], backdrop)
+        case = saved(sample.pixels, f"hand-{seed}", "", f"hand-{seed}", "drawn")
+        yield case.changed(read_mask=lambda *_, s=sample: s.eczema, read_skin=lambda *_, s=sample: s.skin)

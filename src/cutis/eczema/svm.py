@@ -32,7 +32,7 @@ _LOGITS_PER_MARGIN = 3
 
 @dataclass(frozen=True)
 class EczemaSvm(AreaMethod):
-    features: str = "CM3/GLCM3/TL/S"
+    features: str = "T40/CM1/GLCM2"
     window: int = 41
     size: int = 0
     """The longer side, in pixels, that the skin is scaled to; 0 takes the training photos' own."""

@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Literal, get_args
 
 import numpy as np
+from scipy.special import expit, logit
 
 from cutis.arrays import Array, Pixels
 from cutis.cores import serial_blas
@@ -36,6 +37,7 @@ OUTSIDE_ADVICE = (
     "that spreads fast, blisters, does not fade under pressure or comes with fever."
 )
 _FAINT = "The lesion's edge is hard to make out, so the outline and the classes may be wrong."
+_EITHER_KIND = "This could be dermoscopy or a close-up, which have different models. Say which with --kind."
 _LEAST_CONFIDENCE = 0.6
 
 
@@ -130,15 +132,14 @@ def _examine(original: Photo, kind: str, mm_per_px: float | None, history: Histo
     if subject.outside or history.region in OUTSIDE_SITES:
         seen = "This does not look like a single lesion on ordinary skin. " * subject.outside
         return Analysis(original, "unsure", seen + OUTSIDE_ADVICE, refer=True, outline=outline, notes=original.notes)
+    doubt = _FAINT if outline.confidence < _LEAST_CONFIDENCE else ""
     if kind == "auto":
-        # No dermoscope shows the card, or a field twenty times as wide as the lesion.
-        wide = card or outline.box.extent < photo.frame.extent / 20
-        kind = "dermoscopy" if subject.dermoscopy and not wide else "closeup"
+        chance = 0.0 if card else _chance_of_dermoscopy(photo, outline, window, subject.dermoscopy)
+        kind = "dermoscopy" if chance > 0.5 else "closeup"
+        doubt = _EITHER_KIND if 0.25 < chance < 0.75 else doubt
     classifier = bundled.classifier(kind)
     prediction = classifier.photos.classify(summary, lambda: pixels)
-    if outline.confidence < _LEAST_CONFIDENCE:
-        prediction = replace(prediction, unsure=prediction.unsure or _FAINT)
-    prediction = classifier.referral.apply(prediction, history)
+    prediction = classifier.referral.apply(replace(prediction, unsure=prediction.unsure or doubt), history)
     to_mm, scale_source, scale_flaw = _scale(original, mm_per_px, card, outline)
     measures = measure(photo, outline, to_mm)
     return Analysis(
@@ -155,6 +156,16 @@ def _examine(original: Photo, kind: str, mm_per_px: float | None, history: Histo
         scale_source=scale_source,
         notes=(*original.notes, *filter(None, [scale_flaw]), *_outline_notes(outline)),
     )
+
+
+def _chance_of_dermoscopy(photo: Photo, outline: Outline, window: Box, in_window: float) -> float:
+    if outline.box.extent < photo.frame.extent / 20:  # no dermoscope's field is that wide
+        return 0.0
+    if window == photo.frame or not 0.01 < in_window < 0.99:
+        return in_window
+    # Zooming in cut off the rim, the ruler and the gel, which tell most.
+    whole = recognise(backbone.summarise(photo.view(longest=VIEW_PX))).dermoscopy
+    return float(expit((logit(in_window) + 2 * logit(whole)) / 3))
 
 
 def _framing(frame: Box, outline: Outline | None) -> Box:

@@ -15,7 +15,8 @@ class Subject:
     not_skin: bool
     outside: bool
     """A nail, palm, sole, mucosa, wound or rash."""
-    dermoscopy: bool
+    dermoscopy: float
+    """The chance of dermoscopy rather than a close-up."""
 
 
 def recognise(summary: Array) -> Subject:
@@ -25,4 +26,4 @@ def recognise(summary: Array) -> Subject:
     novelty = float(model.novelty(summary[: backbone.WIDTH]))
     outside = chance["outside"] > 0.4
     not_skin = chance["not_skin"] > (0.15 if novelty > 1 else 0.5) or (novelty > 1.35 and not outside)
-    return Subject(not_skin, outside, chance["dermoscopy"] > chance["closeup"])
+    return Subject(not_skin, outside, chance["dermoscopy"] / (chance["dermoscopy"] + chance["closeup"] + 1e-12))

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +14,8 @@ from cutis.learn.evaluation import metrics
 from cutis.learn.evaluation.scores import Answers
 from cutis.learn.model_file import Figure as Measured
 from cutis.reports.pages import data_url, in_words
+
+_MARKERS = "os^"  # with ten colours, thirty methods look different
 
 
 def confusion_plot(answers: Answers) -> str:
@@ -63,9 +66,11 @@ def precision_recall_plot(figures: Mapping[str, Mapping[str, Measured]]) -> str:
     recall, precision = np.meshgrid(*[np.linspace(0.005, 1, 120)] * 2)
     lines = axes.contour(recall, precision, 2 / (1 / recall + 1 / precision), np.arange(1, 10) / 10, colors="lightgrey")
     axes.clabel(lines, fontsize=7, colors="grey")
-    for name, own in figures.items():
-        axes.plot(own["sensitivity"].value or 0, own["precision"].value or 0, "o", label=_name(name, 45), clip_on=False)
-    axes.legend(fontsize=7, loc="lower left")
+    for (name, own), marker in zip(figures.items(), cycle(_MARKERS)):
+        axes.plot(
+            own["sensitivity"].value or 0, own["precision"].value or 0, marker, label=_name(name, 45), clip_on=False
+        )
+    axes.figure.legend(fontsize=6, loc="outside lower center", ncols=2)
     return _url(axes)
 
 
@@ -75,10 +80,10 @@ def area_error_plot(truth: Array, errors: Mapping[str, Array], raters: Sequence[
     for share, own in zip(truth, raters, strict=True):
         if len(own) > 1:
             axes.vlines(100 * share, 100 * own.min(), 100 * own.max(), color="lightgrey", linewidth=4)
-    for name, own in errors.items():
-        axes.plot(100 * truth, 100 * own, ".", label=_name(name, 45))
+    for (name, own), marker in zip(errors.items(), cycle(_MARKERS)):
+        axes.plot(100 * truth, 100 * own, marker, markersize=3, label=_name(name, 45))
     axes.axhline(0, linestyle=":", color="grey")
-    axes.legend(fontsize=7)
+    axes.figure.legend(fontsize=6, loc="outside lower center", ncols=2)
     return _url(axes)
 
 
