@@ -12,7 +12,7 @@ from cutis.jobs.demo import run_demo
 
 with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-    page.set_viewport_size({"width": 760, "height": 900})
+    page.set_viewport_size({"width": 860, "height": 900})
     sheets = []
     for batch, name in zip(run_demo(Path(scratch)), ["tilted-card", "right-palm"], strict=True):
         page.goto((batch.out / "report.html").as_uri())
