@@ -15,7 +15,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_python_examples_run(page, tmp_path, monkeypatch, capsys, mole, drawn_set, drawn_hands):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(mole.pixels).save("mole.jpg")

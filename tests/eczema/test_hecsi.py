@@ -43,6 +43,7 @@ def test_a_visit_worked_by_hand():
     score = score_visit(seen, grades, earlier=70)
     assert (score.areas["palms"].affected_percent, score.areas["fingers"].proposed_extent) == (55, 1)
     assert (score.total, score.band, score.change) == (6 * 3 + 2 * 2, "moderate", -48)
+    assert "The fingers have the extent given, 2; the photos suggest 1." in score.flags
     assert any("wrists have graded signs but an extent of 0" in flag for flag in score.flags)
 
 

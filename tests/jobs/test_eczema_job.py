@@ -70,7 +70,7 @@ def test_a_visit_from_photos_to_a_total(cli, tmp_path):
     with (out / "grades.csv").open() as file:
         header, *rows = csv.reader(file)
     with (out / "grades.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([header, *([*r[:2], r[1], *[int(r[0] == "palms")] * 6] for r in rows)])
+        csv.writer(file).writerows([header, *([*r[:2], *[int(r[0] == "palms")] * 6] for r in rows)])
     assert (
         "HECSI 12: almost clear. Change: -48."
         in cli("hecsi", tmp_path, "--out", out, "--grades", out / "grades.csv", "--earlier", 60).stdout

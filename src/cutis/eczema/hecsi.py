@@ -108,6 +108,8 @@ def _flags(area: str, scored: AreaScore, graded: bool) -> list[str]:
         flags.append(f"The {area} have an extent of {scored.extent} but no signs, so they score 0. Check both.")
     if graded and scored.score is None and (blank := [sign for sign in SIGNS if sign not in scored.signs]):
         flags.append(f"The {area} have no grade for {', '.join(blank)}.")
+    if scored.proposed_extent not in (None, scored.extent):
+        flags.append(f"The {area} have the extent given, {scored.extent}; the photos suggest {scored.proposed_extent}.")
     if scored.score and not scored.confirmed:
         flags.append(f"The extent of the {area} is Cutis's proposal, and is not confirmed.")
     return flags

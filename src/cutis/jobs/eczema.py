@@ -69,8 +69,8 @@ def hecsi_visit(
     score = score_visit(views, graded, before)
     write_json(out / "hecsi.json", asdict(score))
     if not (out / "grades.csv").exists():  # once it is there, it is the clinician's
-        blank = [{"area": area, "proposed_extent": scored.proposed_extent} for area, scored in score.areas.items()]
-        write_table(out / "grades.csv", ["area", "proposed_extent", "extent", *SIGNS], blank)
+        blank = [{"area": area, "extent": scored.proposed_extent} for area, scored in score.areas.items()]
+        write_table(out / "grades.csv", ["area", "extent", *SIGNS], blank)
     write_eczema_report(batch, card, score)
     return batch, score
 
