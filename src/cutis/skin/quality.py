@@ -50,9 +50,17 @@ def lesion_flaw(pixels: Pixels, lesion: Mask) -> Flaw | None:
     if np.percentile(pixels[nearby].max(axis=1), 90) < 35:
         return Flaw.DARK
     burnt = pixels.min(axis=2) > 244
-    if burnt[lesion].mean() > 0.15 or burnt[nearby].mean() > 0.3:
+    if burnt[lesion].mean() > 0.15 or burnt[nearby].mean() > 0.3 or _adjoining(burnt, lesion) > 0.5 * lesion.sum():
         return Flaw.GLARE
     return Flaw.BLURRED if is_blurred(pixels) else None
+
+
+def _adjoining(burnt: Mask, lesion: Mask) -> int:
+    """The area of the glare that touches the outline, which may then hold only the rim that it spares."""
+    _, spots = cv2.connectedComponents(burnt.astype(np.uint8))
+    touching = spots[cv2.dilate(lesion.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0]
+    backdrop = np.concatenate([[0], spots[0], spots[-1], spots[:, 0], spots[:, -1]])
+    return int(np.isin(spots, np.setdiff1d(touching, backdrop)).sum())
 
 
 def is_blurred(pixels: Pixels) -> bool:
