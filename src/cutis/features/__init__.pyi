@@ -8,8 +8,15 @@ from .shape import asymmetry as asymmetry
 from .shape import border_irregularity as border_irregularity
 from .shape import fourier_descriptors as fourier_descriptors
 from .shape import greatest_diameter as greatest_diameter
+from .spectra import pattern_spectrum as pattern_spectrum
 from .textons import dense_histograms as dense_histograms
 from .textons import dense_textons as dense_textons
 from .textons import mr8_filters as mr8_filters
 from .textons import mr8_responses as mr8_responses
 from .textons import texton_map as texton_map
+from .trees import ComponentTree as ComponentTree
+from .trees import batch_tree_attributes as batch_tree_attributes
+from .trees import max_tree as max_tree
+from .trees import max_tree_attributes as max_tree_attributes
+from .trees import min_tree as min_tree
+from .trees import min_tree_attributes as min_tree_attributes
