@@ -1,2 +1,3 @@
 from .forward_knn import ForwardKNN as ForwardKNN
 from .hierarchy import HierarchicalClassifier as HierarchicalClassifier
+from .relieff import ReliefF as ReliefF
