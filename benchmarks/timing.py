@@ -1,5 +1,6 @@
 """Time contestants side by side, and measure a command's memory (on Unix)."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 CUTIS = Path(sys.executable).with_name("cutis")
+DATASETS = Path(os.environ.get("CUTIS_DATASETS", Path(__file__).parents[2] / "shared/data"))
 PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True); "
 PEAK += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 

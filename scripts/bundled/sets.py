@@ -21,6 +21,7 @@ CREDITS = {
     "eczema-outlines": _ATLASES,
     "healthy-hands": ("11K Hands, Afifi, 2019.", "academic use, non-commercial"),
     "hand-skin": ("HGR1, Kawulok et al., 2014.", "research use, non-commercial"),
+    "uci-dermatology": ("Ilter and Güvenir, UCI Machine Learning Repository.", "CC BY 4.0"),
     "scikit-image": ("Crops of scikit-image's sample photos.", "CC0 or public domain"),
     "drawn": ("Synthetic, drawn by Cutis.", "Apache-2.0"),
 }
@@ -45,7 +46,8 @@ def bundle(name, method_name, method, model, cases, kind, figures, limits):
     command = f"python scripts/bundled/{name}.py"
     file = model_file(method_name, method, model, cases, name, command, 0, kind)
     data = [replace(source, credit=CREDITS[source.name][0], terms=CREDITS[source.name][1]) for source in file.card.data]
-    limits = [*limits, "For non-commercial use only, by the terms of its training data."]
+    if any("NC" in source.terms or "non-commercial" in source.terms for source in data):
+        limits = [*limits, "For non-commercial use only, by the terms of its training data."]
     replace(file, card=replace(file.card, data=data, figures=figures, limits=limits)).save(FOLDER / f"{name}.cutis")
     for test, measured in figures.items():
         print(test, *(f"{metric} {figure}" for metric, figure in measured.items()), sep="\n  ")

@@ -1,5 +1,7 @@
 from . import features as features
 from . import learn as learn
+from .differential.ranking import Differential as Differential
+from .differential.ranking import rank_diseases as rank_diseases
 from .eczema.analysis import measure_eczema as measure_eczema
 from .eczema.strokes import Strokes as Strokes
 from .errors import CutisError as CutisError
@@ -8,6 +10,7 @@ from .errors import UsageError as UsageError
 from .jobs.analyze import analyze_files as analyze_files
 from .jobs.consensus import consensus_files as consensus_files
 from .jobs.datasets import Selection as Selection
+from .jobs.differential import differential_file as differential_file
 from .jobs.eczema import eczema_files as eczema_files
 from .jobs.eczema import hecsi_visit as hecsi_visit
 from .jobs.evaluate import Protocol as Protocol

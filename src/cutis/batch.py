@@ -22,6 +22,7 @@ from cutis.photo.reader import naming_faults, pixel_count, read_photo
 from cutis.progress import track
 
 _STATE = ".cutis"
+_PICTURES = dict.fromkeys(MASK_FOLDERS, ".png") | {"overlays": ".jpg"}
 _MOST_WORKERS = 8
 _PIXELS_AT_ONCE = 100_000_000
 
@@ -39,8 +40,8 @@ class Outcome:
     row: dict[str, Any]
     details: dict[str, Any] = field(default_factory=dict)
     """What the report needs besides the row."""
-    masks: dict[str, bytes] = field(default_factory=dict)
-    """PNG files, by folder."""
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    """Masks as PNG and an overlay as JPEG, by folder."""
 
 
 @dataclass(frozen=True)
@@ -116,10 +117,10 @@ def run_batch(
 
 
 def claim_folder(out: Path) -> None:
-    """Mark a folder as holding Cutis's results, unless that would put someone's own masks at risk."""
-    theirs = [name for name in MASK_FOLDERS if (out / name).is_dir() and any((out / name).iterdir())]
+    """Mark a folder as holding Cutis's results, unless that would put someone's own pictures at risk."""
+    theirs = [name for name in _PICTURES if (out / name).is_dir() and any((out / name).iterdir())]
     if theirs and not (out / _STATE).is_dir():
-        raise UsageError(f"{out / theirs[0]} holds masks that Cutis did not write. Choose another --out.")
+        raise UsageError(f"{out / theirs[0]} holds pictures that Cutis did not write. Choose another --out.")
     (out / _STATE).mkdir(parents=True, exist_ok=True)
 
 
@@ -142,12 +143,12 @@ def _earlier_row(out: Path, item: Item, key: str) -> dict[str, Any] | None:
 
 def _store(out: Path, item: Item, key: str, outcome: Outcome) -> dict[str, Any]:
     files = {}
-    for folder in MASK_FOLDERS:
-        name = f"{folder}/{item.stem}.png"
-        if folder in outcome.masks:
+    for folder, suffix in _PICTURES.items():
+        name = f"{folder}/{item.stem}{suffix}"
+        if folder in outcome.pictures:
             with replacing(out / name) as temporary:
-                temporary.write_bytes(outcome.masks[folder])
-            files[name] = _digest(outcome.masks[folder])
+                temporary.write_bytes(outcome.pictures[folder])
+            files[name] = _digest(outcome.pictures[folder])
         else:
             (out / name).unlink(missing_ok=True)  # an earlier photo of this name may have had one
     row = {"image": item.image, **outcome.row}

@@ -30,9 +30,16 @@ METHODS = {
     "no-eczema": "cutis.eczema.comparators:TrivialRule",
     "colour-kmeans": "cutis.eczema.comparators:ColourKMeans",
     "texton-knn": "cutis.eczema.comparators:TextonKnn",
+    "maxtree-gbm": "cutis.infections.maxtree_gbm:MaxTreeGbm",
+    "small-cnn": "cutis.infections.small_cnn:SmallCnn",
+    "vgg16": "cutis.infections.vgg16:Vgg16",
+    "table-bayes": "cutis.differential.bayes:TableBayes",
+    "relieff-knn": "cutis.differential.knn:ReliefKnn",
+    "table-knn": "cutis.differential.knn:ReliefKnn",
 }
 _PRESETS: dict[str, dict[str, Any]] = {
     "flat-knn": {"tree": "flat"},
+    "table-knn": {"features": 0},
     "all-eczema": {"share": 1.0},
     "no-eczema": {"share": 0.0},
 }

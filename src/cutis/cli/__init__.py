@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import cutis
-from cutis.cli import eczema, learning, photos
+from cutis.cli import differential, eczema, learning, photos
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -14,6 +14,7 @@ for command in (
     eczema.eczema,
     eczema.hecsi,
     eczema.consensus,
+    differential.differential,
     photos.demo,
     learning.train,
     learning.predict,

@@ -9,6 +9,7 @@ import typer
 from cutis.cli.output import AsJson, Metadata, OutFolder, Photos, running, say, show_batch, show_json, warn
 
 if TYPE_CHECKING:
+    from cutis.learn.evaluation.summary import Evaluation
     from cutis.learn.model_file import Card
 
 Data = Annotated[list[Path], typer.Argument(help="A folder with labels.csv, a folder per class, or a table.")]
@@ -33,7 +34,7 @@ def train(
     kind: Annotated[str, typer.Option(help="The kind of photo, for the model's card.")] = "not stated",
     as_json: AsJson = False,
 ) -> None:
-    """Train a model on your own photos."""
+    """Train a model on your own photos or table."""
     from cutis.jobs.datasets import Selection
     from cutis.jobs.train import train as run
     from cutis.methods import parse_settings
@@ -54,7 +55,7 @@ def predict(
     metadata: Metadata = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run one model on photos, with no quality gate."""
+    """Run one model on photos, with no quality gate, or on a table."""
     from cutis.jobs.predict import predict_files
 
     with running():
@@ -97,9 +98,11 @@ def evaluate(
         )
     if as_json:
         return show_json(found.as_json())
-    say(f"{found.data}: {len(found.cases)} photos of {found.people} people; {found.protocol}.")
+    say(f"{found.data}: {len(found.cases)} {found.noun} of {found.people} people; {found.protocol}.")
     for standing in found.standings:
         say("\n  ".join([standing.trial.name, *(f"{n:22} {figure}" for n, figure in standing.scores.figures.items())]))
+    if len(found.standings) > 1:
+        _show_table(found)
     say(f"See {out / 'report.html'}")
 
 
@@ -120,10 +123,23 @@ def models(
         _show_card(name, card)
 
 
+def _show_table(found: "Evaluation") -> None:
+    shown = [
+        m for m in ("accuracy", "balanced_accuracy", "auc", "f1", "dice") if m in found.standings[0].scores.figures
+    ]
+    width = max(len(standing.trial.name) for standing in found.standings)
+    say("\n" + " " * width + "".join(f"{title:>19}" for title in [*shown, "seconds"]))
+    for standing in found.standings:
+        values = [getattr(standing.scores.figures.get(metric), "value", None) for metric in shown]
+        cells = ["–" if value is None else f"{value:.3f}" for value in values] + [f"{standing.trial.seconds:.1f}"]
+        say(standing.trial.name.ljust(width) + "".join(f"{cell:>19}" for cell in cells))
+
+
 def _show_card(name: str, card: "Card") -> None:
-    lines = [f"{name}: {card.method}; kind of photo: {card.kind}"]
+    noun = "rows" if card.kind == "table" else "photos"
+    lines = [f"{name}: {card.method}; input: {card.kind}"]
     lines += [f"Classes: {', '.join(card.classes)}"] * bool(card.classes)
-    lines += [f"Data: {s.name}, {s.photos} photos of {s.people} people. {s.credit} Terms: {s.terms}" for s in card.data]
+    lines += [f"Data: {s.name}, {s.photos} {noun} of {s.people} people. {s.credit} Terms: {s.terms}" for s in card.data]
     lines += [f"Made by: {card.command}", f"Holds training cases: {'yes' if card.holds_cases else 'no'}"]
     for test, figures in card.figures.items():
         lines += [f"On {test}:", *(f"  {metric:22} {figure}" for metric, figure in figures.items())]

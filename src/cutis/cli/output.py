@@ -23,6 +23,7 @@ OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folde
 Metadata = Annotated[Path | None, typer.Option(metavar="TABLE", help="Age, site and symptoms, one row a photo.")]
 Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)]
 _LISTED = 20
+_FAILURES_LISTED = 200
 
 
 @contextmanager
@@ -64,12 +65,13 @@ def show_batch(batch: "Batch", as_json: bool, result: str) -> None:
 
 def exit_if_failed(rows: list[dict[str, Any]]) -> None:
     if failures := [row["reason"] for row in rows if row["status"] == "error"]:
-        say("\n".join(failures), err=True)
+        more = [f"... and {len(failures) - _FAILURES_LISTED} more."] * (len(failures) > _FAILURES_LISTED)
+        say("\n".join(failures[:_FAILURES_LISTED] + more), err=True)
         raise typer.Exit(1)
 
 
 def _in_a_line(row: dict[str, Any]) -> str:
-    parts = [f"{row['image']}: {row['status']}."]
+    parts = [f"{row.get('image') or 'Case ' + str(row['row'])}: {row['status']}."]
     if row.get("refer") is not None:
         parts.append("Show this to a doctor." if row["refer"] else "Keep watching it.")
     parts.append(row["reason"])

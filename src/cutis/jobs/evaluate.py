@@ -1,5 +1,6 @@
 """`cutis evaluate`: cross-validate methods or test models, side by side."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +10,7 @@ from typing import Any
 from cutis.arrays import Array
 from cutis.errors import InputError, UsageError
 from cutis.files import write_json
-from cutis.jobs.datasets import Paths, Selection, load_data, visible_columns
+from cutis.jobs.datasets import Paths, Selection, load_data, load_table, visible_columns
 from cutis.jobs.predict import prediction_row
 from cutis.learn.data.case import Cases
 from cutis.learn.data.checks import fingerprints_of, overlap_warnings
@@ -25,6 +26,7 @@ from cutis.learn.evaluation.protocol import (
     set_aside_for_tuning,
 )
 from cutis.learn.evaluation.scores import Question, score
+from cutis.learn.evaluation.shortcuts import find_shortcuts
 from cutis.learn.evaluation.summary import Evaluation, Standing
 from cutis.learn.model import Method, Model
 from cutis.learn.model_file import Figure, ModelFile
@@ -87,23 +89,22 @@ def evaluate(
     divisions = {column: divide(cases, column) for column in by}
     question = question_for(cases, [name for classes in known for name in classes], positive)
     warnings += _overlap(entrants, training, cases)
+    shortcuts = [] if outlines or cases[0].is_row else find_shortcuts(cases)
+    warnings += [shortcut.warning for shortcut in shortcuts if shortcut.telling]
     for warning in warnings:
         warn(warning)
     folds = repeated_folds(cases, protocol.folds, protocol.repeats, protocol.seed) if crossed else None
-    standings = [
-        Standing.of(
-            Trial(name, _results(entrant, dataset, training or tuning, cases, folds, protocol)),
-            cases,
-            question,
-            divisions,
-        )
-        for name, entrant in entrants.items()
-    ]
+    standings = []
+    for name, entrant in entrants.items():
+        start = time.perf_counter()
+        results = _results(entrant, dataset, training or tuning, cases, folds, protocol)
+        standings.append(Standing.of(Trial(name, results, time.perf_counter() - start), cases, question, divisions))
     how = f"{protocol.repeats} × {protocol.folds} folds by person" if crossed else "one test"
-    how += f", after training on {len(training)} photos" * bool(training)
+    how += f", after training on {len(training)} cases" * bool(training)
     how += f", tuned on {len(tuning)} other photos" * bool(tuning)
-    how += ", with age, site and symptoms" if protocol.history else ", from the photo alone"
-    evaluation = Evaluation(dataset.name, how, cases, folds, question, standings, warnings)
+    if not cases[0].is_row:
+        how += ", with age, site and symptoms" if protocol.history else ", from the photo alone"
+    evaluation = Evaluation(dataset.name, how, cases, folds, question, standings, warnings, shortcuts)
     _write(evaluation, Path(out))
     return evaluation
 
@@ -141,15 +142,23 @@ def _outlines(entrant: Entrant) -> bool:
     )
 
 
+def _reads_tables(entrant: Method | ModelFile) -> bool:
+    return entrant.reads_tables if isinstance(entrant, Method) else entrant.card.kind == "table"
+
+
 def _sides(
     entrants: Mapping[str, Entrant], data: Paths, protocol: Protocol, outlines: bool
 ) -> tuple[Dataset, Cases, Cases, list[str]]:
     """The tested set, the cases to train on once (none for folds), the cases to test, and warnings."""
-    dataset = load_data(data, outlines, protocol.selection)
+    tables = {_reads_tables(entrant) for entrant in entrants.values() if not isinstance(entrant, Path)}
+    if len(tables) > 1:
+        raise UsageError("Methods for tables cannot be compared with methods for photos.")
+    load = load_table if any(tables) else partial(load_data, needs_masks=outlines)
+    dataset = load(data, selection=protocol.selection)
     methods = [isinstance(entrant, Method) for entrant in entrants.values()]
     training: Cases = dataset.split(training=True) if any(methods) else []
     if protocol.test:
-        other = load_data(protocol.test, outlines, protocol.selection)
+        other = load(protocol.test, selection=protocol.selection)
         cases, warnings, dataset = other.split(training=False), dataset.warnings + other.warnings, other
     elif all(methods) or not any("split" in case.columns for case in dataset.cases):
         training, cases, warnings = [], dataset.split(training=True), list(dataset.warnings)
@@ -180,6 +189,9 @@ def question_for(cases: Cases, model_classes: Sequence[str], positive: str | Non
 
 def _overlap(entrants: Mapping[str, Entrant], training: Cases, cases: Cases) -> list[str]:
     seen = {name: entrant.fingerprints for name, entrant in entrants.items() if isinstance(entrant, ModelFile)}
+    if cases[0].is_row:  # rows leave no fingerprint
+        untold = [] if "split" in cases[0].columns else seen
+        return [f"If {name} was trained on these rows, its figures here are too good." for name in untold]
     if training:
         seen["Each method"] = fingerprints_of(training)
     trains = any(isinstance(entrant, Method) for entrant in entrants.values())
@@ -190,6 +202,11 @@ def _results(
     entrant: Entrant, dataset: Dataset, training: Cases, cases: Cases, folds: Array | None, protocol: Protocol
 ) -> Sequence[Sequence[Result]]:
     blind = partial(visible_columns, history=protocol.history)
+    # No entrant's time may gain from what another has computed.
+    training, cases = (
+        [case.changed(memo={k: v for k, v in case.memo.items() if k == "look"}) for case in some]
+        for some in (training, cases)
+    )
     if isinstance(entrant, Path):
         model: Model = PredictionTable.read(entrant, cases, [case.image for case in dataset.cases])
     elif isinstance(entrant, ModelFile):

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from cutis.batch import Batch, Item, Outcome, find_items, run_batch
+from cutis.errors import UsageError
 from cutis.jobs.analyze import metadata_rows
+from cutis.jobs.differential import differential_file
 from cutis.learn.model import Prediction
 from cutis.lesions.classes import p_malignant
 from cutis.lesions.history import History
@@ -18,8 +20,13 @@ from cutis.tables.writer import write_table
 def predict_files(
     model: str | Path, inputs: Iterable[str | Path], out: str | Path, metadata: str | Path | None = None
 ) -> Batch:
-    """Write `results.csv` into `out`, and `masks/` if the model outlines. There is no quality gate."""
+    """Write `results.csv` into `out`, and `masks/` or `overlays/` if the model gives them. There is no quality gate."""
     out, file = Path(out), read_model_file(model)
+    if file.card.kind == "table":
+        table, *others = inputs
+        if others:
+            raise UsageError(f"{model} reads one table at a time.")
+        return differential_file(table, out, model)
     loaded = load_model(file)
     items = find_items(inputs, out)
     rows = metadata_rows(Path(metadata), items) if metadata else {}
@@ -31,7 +38,8 @@ def predict_files(
         prediction = loaded.predict(photo, columns.get(item.image))
         outlines = {"masks": prediction.outline, "skin_masks": prediction.skin}
         masks = {folder: encode(outline.image(), ".png") for folder, outline in outlines.items() if outline}
-        return Outcome(prediction_row(prediction), masks=masks)
+        overlays = {} if prediction.overlay is None else {"overlays": encode(prediction.overlay, ".jpg")}
+        return Outcome(prediction_row(prediction), pictures=masks | overlays)
 
     batch = run_batch(items, out, work, lambda item: (file.digest, columns.get(item.image)))
     first = ["image", "status", "reason", "label", *(f"p_{name}" for name in loaded.classes)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cutis.errors import InputError, UsageError
-from cutis.jobs.datasets import Paths, Selection, as_paths, load_data, visible_columns
+from cutis.jobs.datasets import Paths, Selection, as_paths, load_data, load_table, visible_columns
 from cutis.jobs.evaluate import bundled_overlap, figures_of
 from cutis.learn.data.case import Cases
 from cutis.learn.data.checks import fingerprints_of
@@ -41,7 +41,8 @@ def train(
     trainer = make_method(method, settings)
     if not trainer.makes_a_file:
         raise UsageError(f"{method} is only a comparator for `cutis evaluate`; it makes no model file.")
-    dataset = load_data(data, trainer.outlines, selection)
+    dataset = load_table(data, selection) if trainer.reads_tables else load_data(data, trainer.outlines, selection)
+    kind = "table" if trainer.reads_tables else kind
     cases = dataset.split(training=True)
     if not cases:
         raise InputError(f"{dataset.name}: no row's split is `train`.")
@@ -57,8 +58,8 @@ def train(
     file = model_file(method, trainer, model, cases, dataset.name, command, seed, kind)
     file.save(out)  # before testing, so that a fault there cannot cost the training
     tested = [case for case in dataset.split(training=False) if "split" in case.columns]
-    figures = {f"{dataset.name}, {len(tested)} photos held out": figures_of(model, tested, history)} if tested else {}
-    limits = [] if tested else ["Not tested yet: run `cutis evaluate` on other people's photos."]
+    figures = {f"{dataset.name}, {len(tested)} cases held out": figures_of(model, tested, history)} if tested else {}
+    limits = [] if tested else ["Not tested yet: run `cutis evaluate` on other people's cases."]
     file = replace(file, card=replace(file.card, figures=figures, limits=limits))
     file.save(out)
     return file.card

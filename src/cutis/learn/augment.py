@@ -34,6 +34,12 @@ def warp(image: Array, framing: Array, size: int, border: int = cv2.BORDER_REFLE
     return cv2.warpAffine(image, framing, (size, size), flags=cv2.INTER_LINEAR, borderMode=border)
 
 
+def reframe(rng: Generator, square: Pixels) -> Pixels:
+    """A square image turned, mirrored, shifted and zoomed a little."""
+    framing = random_framing(rng, square.shape, len(square), rng.uniform(0.95, 1.25), rng.normal(0.5, 0.04, 2))
+    return warp(square, framing, len(square))
+
+
 def smooth_noise(rng: Generator, size: int, cells: int) -> Array:
     coarse = rng.standard_normal((cells, cells), np.float32)
     return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)

@@ -78,7 +78,7 @@ class FineTuning:
 def encode_labels(cases: Cases) -> tuple[list[str], Array]:
     classes, labels = np.unique([case.label for case in cases], return_inverse=True)
     if len(classes) < 2:
-        raise InputError(f"Training needs two classes or more, but every photo is {classes.tolist()}.")
+        raise InputError(f"Training needs two classes or more, but every case is {classes.tolist()}.")
     return classes.tolist(), labels
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
+from cutis.arrays import Pixels
 from cutis.learn.data.case import Case, Cases
 from cutis.learn.outline import Outline
 from cutis.photo.model import Photo
@@ -28,6 +29,8 @@ class Prediction:
     skin: Outline | None = None
     """For a model that marks a share of the skin: the skin."""
     neighbours: tuple[Neighbour, ...] = ()
+    overlay: Pixels | None = field(default=None, repr=False, compare=False)
+    """The photo, with what weighed most marked on it."""
 
     @classmethod
     def most_probable(cls, classes: Sequence[str], probabilities: Sequence[float], unsure: str = "") -> Self:
@@ -58,6 +61,7 @@ class Method(ABC):
     """A way to train. Subclasses are frozen dataclasses whose fields are the settings."""
 
     outlines: ClassVar[bool] = False
+    reads_tables: ClassVar[bool] = False
     makes_a_file: ClassVar[bool] = True
 
     @abstractmethod

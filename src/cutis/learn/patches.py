@@ -15,10 +15,10 @@ from cutis.photo.resample import resize
 PATCHES = 24 * 24
 
 
-def patch_grid(pixels: Pixels, cached: bool = False) -> Array:
-    """(rows, columns, 384) for about 576 square patches. `cached` keeps it on disk, for training."""
+def patch_grid(pixels: Pixels, cached: bool = False, count: int = PATCHES) -> Array:
+    """(rows, columns, 384) for about `count` square patches. `cached` keeps it on disk, for training."""
     stretch = np.clip(np.sqrt(pixels.shape[1] / pixels.shape[0]), 1 / 3, 3)
-    columns, rows = (round(np.sqrt(PATCHES) * factor) for factor in (stretch, 1 / stretch))
+    columns, rows = (round(np.sqrt(count) * factor) for factor in (stretch, 1 / stretch))
     pixels = resize(pixels, columns * backbone.PATCH, rows * backbone.PATCH)
     if not cached:
         return backbone.embed(pixels).patches.astype(np.float16).astype(np.float32)

@@ -94,9 +94,9 @@ def _mistakes(cases: Cases, trial: Trial) -> list[Mistake]:
 
 
 def _mistake(case: Case, result: Result) -> Mistake:
-    photo, named = case.photo(), result.prediction
-    pixels = photo.view(longest=256)
+    named = result.prediction
     if result.mask_scores:
+        pixels = case.photo().view(longest=256)
         found = np.asarray(Image.open(io.BytesIO(result.mask_png))) > 127
         truth = resize_mask(case.mask(), found.shape[1], found.shape[0])
         for part, colour in [(found & truth, CYAN), (found & ~truth, (255, 0, 255)), (truth & ~found, YELLOW)]:
@@ -110,4 +110,4 @@ def _mistake(case: Case, result: Result) -> Mistake:
         caption += "; referred" if named.refer else "; not referred"
     if named.neighbours:
         caption += "; nearest: " + ", ".join(f"{n.image} ({in_words(n.label)})" for n in named.neighbours[:2])
-    return Mistake(case.image, picture_url(pixels), caption)
+    return Mistake(case.image, "" if case.is_row else picture_url(case.photo().view(longest=256)), caption)

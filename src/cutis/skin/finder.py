@@ -88,6 +88,10 @@ class SkinFinder(Model):
         window = _about(skin.outline)
         return skin if window == photo.frame else self._look(photo, window, cached)
 
+    def glance(self, photo: Photo, patches: int = 144) -> Array:
+        """The chance of skin on a coarse grid over the whole photo, for a quarter of the work."""
+        return np.asarray(expit(patch_logits(self.head, patch_grid(_view(photo, photo.frame), count=patches))))
+
     def side(self, skin: Skin) -> str | None:
         """`palm` or `back`, or None in doubt. Meant for a whole hand."""
         odds = float(patch_logits(self.side_head, skin.mean_patch))

@@ -1,4 +1,4 @@
-"""One labelled photo."""
+"""One labelled photo, or one row of a table."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -34,6 +34,8 @@ class Case:
     read_skin: MaskReader | None = field(default=None, repr=False)
     raters: Sequence[MaskReader] = field(default=(), repr=False)
     """Each rater's own mask, where `read_mask` is their consensus."""
+    is_row: bool = False
+    """Whether `columns` is all there is, with no photo."""
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
     """Facts about the file that no label went into, kept so that each fold need not redo them."""
 

@@ -55,7 +55,7 @@ def overlap_warnings(cases: Cases, trained_on: Mapping[str, Array]) -> list[str]
 
 
 def fingerprints_of(cases: Cases) -> Array:
-    return np.array([case.look.fingerprint for case in cases], np.uint8).reshape(len(cases), 72)
+    return np.array([case.look.fingerprint for case in cases if not case.is_row], np.uint8).reshape(-1, 72)
 
 
 def _labelled(dataset: Dataset, needs_masks: bool) -> tuple[list[Case], list[str]]:

@@ -75,8 +75,8 @@ def read_dataset(path: Path, share: float = 0.5) -> Dataset:
                 name,
                 root / name,
                 label="" if is_unknown(label) else labels[label],
-                group=_person(row),
-                columns=row.cells | _split(row),
+                group=person_of(row),
+                columns=row.cells | split_of(row),
                 read_mask=masks.find(name, row.cells.get("mask", "")) or _consensus_of(raters, share),
                 origin=row.origin,
                 read_skin=masks.skin(name),
@@ -153,14 +153,14 @@ def _from_folders(root: Path, photos: list[str]) -> Table:
     return Table(("image", "label"), rows)
 
 
-def _person(row: Row) -> str:
+def person_of(row: Row) -> str:
     for column in PERSON_COLUMNS:
         if not is_unknown(written := row.cells.get(column, "")):
             return word_key(written).removesuffix(".0")
     return ""
 
 
-def _split(row: Row) -> dict[str, str]:
+def split_of(row: Row) -> dict[str, str]:
     if "split" not in row.cells:
         return {}
     if (split := _SPLITS.get(word_key(row.cells["split"]))) is None:

@@ -29,6 +29,8 @@ class Trial:
     name: str
     results: Sequence[Sequence[Result]]
     """By repeat, then by case."""
+    seconds: float
+    """For all of its training and testing."""
 
 
 def repeated_folds(cases: Cases, folds: int, repeats: int, seed: int) -> Array:

@@ -8,6 +8,7 @@ from cutis.arrays import Array
 from cutis.learn.data.case import Cases
 from cutis.learn.evaluation.protocol import Trial
 from cutis.learn.evaluation.scores import Difference, Question, Scores, paired_differences, score
+from cutis.learn.evaluation.shortcuts import Shortcut
 
 FEW_PEOPLE = 20
 
@@ -46,6 +47,7 @@ class Standing:
     def as_json(self) -> dict[str, Any]:
         return {
             "metrics": _plain(self.scores.figures),
+            "seconds": self.trial.seconds,
             "classes": _plain(self.scores.by_class),
             "breakdown": {
                 column: {
@@ -71,10 +73,15 @@ class Evaluation:
     question: Question
     standings: Sequence[Standing]
     warnings: Sequence[str]
+    shortcuts: Sequence[Shortcut]
 
     @property
     def people(self) -> int:
         return len({case.group for case in self.cases})
+
+    @property
+    def noun(self) -> str:
+        return "rows" if self.cases[0].is_row else "photos"
 
     @property
     def comparisons(self) -> dict[str, dict[str, Difference]]:
@@ -91,6 +98,7 @@ class Evaluation:
             "people": self.people,
             "positive": self.question.positive,
             "warnings": list(self.warnings),
+            "shortcuts": {shortcut.clue: shortcut.balanced_accuracy for shortcut in self.shortcuts},
             "others": {other.trial.name: other.as_json() for other in self.standings[1:]},
             "comparisons": {
                 other: {name: asdict(gap.figure) | {"p_value": gap.p_value} for name, gap in gaps.items()}

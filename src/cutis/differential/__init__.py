@@ -1,0 +1,1 @@
+"""A differential diagnosis from findings, and classifiers for any labelled table."""

@@ -1,0 +1,1 @@
+"""Skin infections: boosting on max-tree attributes, and the networks that it is compared with."""
