@@ -1,14 +1,16 @@
 """Share the machine's cores: one thread per job in a batch, all of them for a lone job."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator
+from functools import lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -29,7 +31,7 @@ class _SerialBlas(ContextDecorator):
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._limits = threadpool_limits(1, "blas")
+                self._limits = _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
@@ -37,6 +39,12 @@ class _SerialBlas(ContextDecorator):
             self._inside -= 1
             if not self._inside:
                 self._limits.restore_original_limits()
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules_loaded: int) -> ThreadpoolController:
+    """Looking for them takes milliseconds, and only an import can bring another."""
+    return ThreadpoolController()
 
 
 serial_blas = _SerialBlas()

@@ -184,9 +184,9 @@ def flood(gray: Array, diagonals: bool, dark: bool, label: bool, attributes: Arr
             open_node[level] = -1
             level = parent
     nodes = np.empty((height if label else 0, width), np.int32)
-    for y in range(len(nodes)):
-        for x in range(width):
-            nodes[y, x] = closed_as[opened_at[(y + 1) * (width + 2) + x + 1]]
+    for row in range(len(nodes)):
+        for column in range(width):
+            nodes[row, column] = closed_as[opened_at[(row + 1) * (width + 2) + column + 1]]
     return closed_as[parents[: closed + 1]], nodes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutis.arrays import Array
 
-_TILE = 128
+_TILE = 64
 _UNROLLED = 8
 _FITS_16_BITS = 256
 
@@ -23,6 +23,7 @@ class Space(NamedTuple):
     expected: Array
     """Each value's mean difference to its column, if any value is missing."""
     nominal: Array
+    """The numbers of the nominal columns."""
     tiles: Array
     """(tiles, columns, rows in a tile), so that one instruction serves many rows."""
     totals: Array
@@ -44,7 +45,7 @@ class Space(NamedTuple):
         filled -= codes[:rows, :columns]
         tiles = np.ascontiguousarray(codes.reshape(-1, _TILE, codes.shape[1]).swapaxes(1, 2))
         slack = np.abs(filled, out=filled).sum(axis=1) + 1e-4
-        return cls(values, expected, nominal, tiles, codes.sum(axis=1, dtype=np.int64), slack)
+        return cls(values, expected, np.flatnonzero(nominal), tiles, codes.sum(axis=1, dtype=np.int32), slack)
 
 
 def _expected_differences(column: Array, nominal: bool) -> Array:
@@ -61,9 +62,11 @@ def _expected_differences(column: Array, nominal: bool) -> Array:
 @numba.njit(cache=True, nogil=True, forceinline=True)
 def differ(values: Array, expected: Array, nominal: Array, first: int, second: int, out: Array) -> None:
     """Two rows' difference in each column, from 0 to 1."""
+    a, b = np.uint64(first), np.uint64(second)
     for f in range(len(out)):
-        gap = abs(values[first, f] - values[second, f])
-        out[f] = np.ceil(gap) if nominal[f] else gap
+        out[f] = abs(values[a, f] - values[b, f])
+    for f in nominal:
+        out[f] = np.ceil(out[f])
     for f in range(expected.shape[1]):
         if np.isnan(out[f]):
             out[f] = expected[second if np.isnan(values[first, f]) else first, f]
@@ -75,12 +78,14 @@ def nearest_by_class(space: Space, labels: Array, first: int, last: int, k: int)
 
     The k roughly nearest rows set a bound. A row is passed over only if its rough distance, less all slack, is past it.
     """
-    values, expected, nominal, slack = space.values, space.expected, space.nominal, space.slack
+    values, expected, nominal, tiles, totals, slack = space
     nearest = np.full((last - first, labels.max() + 1, k), -1)
-    shared, gaps = _shared(space.tiles, first, last), np.empty(values.shape[1])
+    shared, gaps = _shared(tiles, first, last), np.empty(values.shape[1])
     distances, bounds = np.empty(nearest.shape[1:]), np.empty(nearest.shape[1])
     for query in range(first, last):
-        rough, found = space.totals + space.totals[query] - 2 * shared[query - first], nearest[query - first]
+        rough, found, own = shared[query - first], nearest[query - first], totals[query]
+        for row in range(len(values)):
+            rough[row] = totals[row] + own - 2 * rough[row]
         distances[:] = bounds[:] = np.inf
         for row in range(len(values)):
             if rough[row] < bounds[np.uint64(labels[row])] and row != query:
