@@ -15,12 +15,18 @@ from .jobs.eczema import eczema_files as eczema_files
 from .jobs.eczema import hecsi_visit as hecsi_visit
 from .jobs.evaluate import Protocol as Protocol
 from .jobs.evaluate import evaluate as evaluate
+from .jobs.moles import compare_files as compare_files
+from .jobs.moles import find_moles_in_files as find_moles_in_files
 from .jobs.predict import predict_files as predict_files
 from .jobs.train import train as train
 from .lesions.analysis import Analysis as Analysis
 from .lesions.analysis import analyze as analyze
 from .lesions.history import History as History
 from .methods import load_model as load_model
+from .moles.closeups import compare_closeups as compare_closeups
+from .moles.comparison import compare_moles as compare_moles
+from .moles.series import follow_moles as follow_moles
+from .moles.survey import find_moles as find_moles
 from .photo.model import Photo as Photo
 from .photo.reader import read_photo as read_photo
 

@@ -33,6 +33,7 @@ METHODS = {
     "maxtree-gbm": "cutis.infections.maxtree_gbm:MaxTreeGbm",
     "small-cnn": "cutis.infections.small_cnn:SmallCnn",
     "vgg16": "cutis.infections.vgg16:Vgg16",
+    "nevus-cnn": "cutis.moles.nevus_cnn:NevusCnn",
     "table-bayes": "cutis.differential.bayes:TableBayes",
     "relieff-knn": "cutis.differential.knn:ReliefKnn",
     "table-knn": "cutis.differential.knn:ReliefKnn",

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import cutis
-from cutis.cli import differential, eczema, learning, photos
+from cutis.cli import differential, eczema, learning, moles, photos
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -22,6 +22,7 @@ for command in (
     learning.models,
 ):
     app.command()(command)
+app.add_typer(moles.app, name="moles")
 
 
 def _show_version(wanted: bool) -> None:

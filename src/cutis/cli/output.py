@@ -77,6 +77,8 @@ def _in_a_line(row: dict[str, Any]) -> str:
     parts.append(row["reason"])
     if row.get("label"):
         parts.append(f"Closest class: {row['label']}.")
+    if row.get("moles") is not None:
+        parts.append(f"Moles found: {row['moles']}.")
     if "affected_percent" in row:
         parts.append(f"{row['affected_percent']:.1f}% of the skin is marked.")
     return " ".join(filter(None, parts))

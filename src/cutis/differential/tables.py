@@ -13,7 +13,7 @@ from cutis.tables.values import as_number
 CLASS_COLUMNS = (*LABEL_COLUMNS, "classification", "disease", "target", "class_code", "outcome")
 _IDS = "id case case_id case_no record record_id row no number name mrn patient_no patient_name patient_number"
 ID_COLUMNS = (*_IDS.split(), "sample", "sample_id", *PERSON_COLUMNS)
-NOT_INPUTS = {*CLASS_COLUMNS, *ID_COLUMNS, "split", "source"}
+NOT_INPUTS = {*CLASS_COLUMNS, *ID_COLUMNS, *"split source note notes remark remarks comment comments".split()}
 _FINDINGS_AT_LEAST = 8
 
 
@@ -83,7 +83,14 @@ def _as_findings(path: Path, lines: Sequence[Line], header: int | None) -> CaseT
             f"{path.name}, row {short.number}: {len(short.cells)} values under {len(names)} columns, so they may "
             "have shifted. Leave an unknown finding blank, and keep its separator."
         )
-    return CaseTable(table_under(path, names, body), True)
+    return CaseTable(table_under(path, names, [line for line in body if _is_a_case(line, names)]), True)
+
+
+def _is_a_case(line: Line, names: Sequence[str]) -> bool:
+    """Not a rule of dashes under the header, nor a spreadsheet's total of the ages."""
+    graded = any(cell for name, cell in zip(names, line.cells, strict=False) if name in FINDINGS[:-1])
+    is_total = column_key(line.cells[0]) in ("total", "totals", "sum", "mean", "average")
+    return bool("".join(line.cells).strip("-–_=")) and (graded or not is_total)
 
 
 def _is_cut(line: Line, names: Sequence[str]) -> bool:

@@ -32,6 +32,13 @@ class FoundCard:
         x, y = project(np.linalg.inv(self.to_mm), np.array([card.CENTRE_MM]))[0]
         return (x, y) if self.window_is_cut else None
 
+    @property
+    def even_scale(self) -> Array:
+        """The card's own scale for the whole photo. Its tilt says nothing of skin further off."""
+        corners = project(np.linalg.inv(self.to_mm), card.square(card.CENTRE_MM, 1.0))
+        scale = 1 / np.linalg.norm(corners[[1, 3]] - corners[0], ord=2)
+        return np.diag([scale, scale, 1])
+
     def flaw_at(self, polygon: Array) -> str:
         """Why the card cannot measure this outline, if it cannot."""
         distances = np.hypot(*(project(self.to_mm, polygon) - card.CENTRE_MM).T)
@@ -44,7 +51,7 @@ class FoundCard:
         """The photo under neutral light, with the card painted over so that it draws no attention."""
 
         def retouch(pixels: Pixels, box: Box) -> Pixels:
-            paper = self._paper(box, pixels.shape).astype(np.uint8)
+            paper = self.paper(box, pixels.shape).astype(np.uint8)
             cv2.copyTo(np.full_like(pixels, self.skin_colour), paper, pixels)
             return rebalance(pixels, self.gains)
 
@@ -56,7 +63,8 @@ class FoundCard:
         in_window = np.hypot(*offsets.T) < card.WINDOW_RADIUS_MM - margin_mm
         return np.asarray(on_card & ~(in_window & self.window_is_cut))
 
-    def _paper(self, box: Box, shape: tuple[int, ...]) -> Mask:
+    def paper(self, box: Box, shape: tuple[int, ...]) -> Mask:
+        """Where the card lies, in a view of `box` that has this shape."""
         steps = np.linspace(-2, 2, 400)  # the plan reaches well past the card
         plan = np.stack(np.meshgrid(*(c * (1 + steps) for c in card.CENTRE_MM)), axis=-1)
         covered = self._covers(plan.reshape(-1, 2), margin_mm=1.0).reshape(400, 400).astype(np.uint8)

@@ -99,7 +99,7 @@ class SkinFinder(Model):
 
     def _look(self, photo: Photo, window: Box, cached: bool) -> Skin:
         skin = Skin(photo, Outline(photo.frame, window, np.zeros((1, 1), np.uint8)), _view(photo, window), cached)
-        return skin.with_field(Outline.field_of(_sharpened(patch_logits(self.head, skin.patches), skin.pixels)))
+        return skin.with_field(Outline.field_of(sharpened(patch_logits(self.head, skin.patches), skin.pixels)))
 
     def parts(self) -> dict[str, bytes]:
         return {"skin.npz": pack(head=self.head, side_head=self.side_head)}
@@ -166,7 +166,7 @@ def _about(outline: Outline) -> Box:
     return window if box.extent and window.width * window.height < 0.65 * frame.width * frame.height else frame
 
 
-def _sharpened(coarse: Array, pixels: Pixels) -> Array:
+def sharpened(coarse: Array, pixels: Pixels) -> Array:
     """Patches say where skin is; this photo's own colours of skin and background then place the edge.
 
     No colour is skin in advance, so every skin tone is treated alike. Deep inside the skin the

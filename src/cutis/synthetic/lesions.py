@@ -40,7 +40,7 @@ def draw_lesion(
     rng = np.random.default_rng(seed)
     to_photo = _camera(rng, size, width_mm, tilt_degrees)
     px_per_mm = size[0] / width_mm
-    image = _skin(rng, size, px_per_mm, SKIN_TONES[tone])
+    image = draw_skin(rng, size, px_per_mm, SKIN_TONES[tone])
     mask = np.zeros(size[::-1], np.uint8)
     if diameter_mm:
         edge = project(to_photo, _edge(rng, irregularity) * diameter_mm + at_mm)
@@ -65,7 +65,7 @@ def noise(rng: Generator, size: tuple[int, int], grain_px: float) -> Array:
     return cv2.resize(rng.standard_normal(cells, np.float32), size, interpolation=cv2.INTER_CUBIC)
 
 
-def _skin(rng: Generator, size: tuple[int, int], px_per_mm: float, tone: tuple[int, int, int]) -> Array:
+def draw_skin(rng: Generator, size: tuple[int, int], px_per_mm: float, tone: tuple[int, int, int]) -> Array:
     furrows = sum(np.exp(-np.abs(noise(rng, size, mm * px_per_mm)) * 6) for mm in (0.45, 0.8))
     relief = 1.02 - 0.035 * furrows + 0.014 * noise(rng, size, 0.12 * px_per_mm)
     light = relief * (1 + 0.025 * noise(rng, size, size[0] / 2))
