@@ -14,7 +14,7 @@ from cutis.moles.warp import Warp
 
 _LANDMARKS, _PROMINENT = 900, 100
 _TRIES = 4
-LEAST_EVIDENCE = 30.0
+LEAST_EVIDENCE, LEAST_SUPPORT = 30.0, 3.0
 _STRENGTH_SPREAD = 0.4
 
 
@@ -26,6 +26,11 @@ class Alignment:
     """Rows of a landmark's index in the first photo and in the second."""
     evidence: float
     """The log odds that the landmarks fell where predicted because the skin is the same, and not by chance."""
+    witnesses: Array
+    """Rows of x, y and such log odds, for the first photo's landmarks that could be predicted."""
+
+    def support(self, points: Array) -> Array:
+        return _support(self.witnesses, points)
 
 
 def align(first: Survey, second: Survey) -> Alignment | None:
@@ -83,12 +88,15 @@ def _grow(first: Survey, second: Survey, pairs: Array) -> Alignment | None:
         ready = second.shows_skin(places) & (doubt**2 * np.maximum(rivals, np.median(crowding) / 30) < 0.012)
         ready &= expected > np.quantile(strengths[1], 0.05)
         fresh = ready & ~counted
-        evidence += float(np.log(0.6 + 0.4 * odds[fresh].sum(axis=1)).sum())
+        votes = np.log(0.6 + 0.4 * odds.sum(axis=1))
+        evidence += float(votes[fresh].sum())
         counted |= fresh
+        witnesses = np.column_stack([here[:, :2], votes])[counted & second.shows_skin(places)]
         # Once the skin is known to be the same, a clear mole is far more likely there than gone.
         sure = (evidence > LEAST_EVIDENCE) & (expected > np.sort(strengths[1])[-1 - len(there) // 30])
-        convincing = odds.max(axis=1) > np.where(sure, 0.1, 1.2) + 0.75 * odds.sum(axis=1)
-        matched = np.flatnonzero((counted | sure) & convincing)
+        convincing = odds.max(axis=1) > np.where(sure, 0.1, 1.6) + 0.75 * odds.sum(axis=1)
+        # A few chance matches could lead the warp astray, so they need their neighbours to agree.
+        matched = np.flatnonzero((sure | counted & (_support(witnesses, here[:, :2]) > 0)) & convincing)
         matched = matched[np.argsort(-odds.max(axis=1)[matched])]
         partners, once = np.unique(nearest[matched, odds[matched].argmax(axis=1)], return_index=True)
         if len(partners) < 4 or evidence < -15:
@@ -99,7 +107,16 @@ def _grow(first: Survey, second: Survey, pairs: Array) -> Alignment | None:
             break
     sources, targets = here[pairs[:, 0], :2], there[pairs[:, 1], :2]
     forward, backward = fitted(sources, targets, here, zoom)[0], fitted(targets, sources, there, 1 / zoom)[0]
-    return Alignment(forward, backward, pairs, evidence)
+    return Alignment(forward, backward, pairs, evidence, witnesses)
+
+
+def _support(witnesses: Array, points: Array) -> Array:
+    """The evidence near each point, from the nearest landmarks or from the nearest prominent ones."""
+    sums = [np.zeros(len(points))] * (not len(witnesses))
+    for among, count in ((witnesses, 14), (witnesses[: 12 + len(witnesses) // 12], 5)) * bool(len(witnesses)):
+        nearest = KDTree(among[:, :2]).query(points, range(1, min(count, len(among)) + 1))[1]
+        sums.append(among[nearest, 2].clip(max=3).sum(axis=1))
+    return np.asarray(np.max(sums, axis=0))
 
 
 def _crowding(spots: Array) -> Array:

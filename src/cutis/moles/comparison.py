@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 
 from cutis import cores
 from cutis.arrays import Array
-from cutis.moles.alignment import LEAST_EVIDENCE, Alignment, align
+from cutis.moles.alignment import LEAST_EVIDENCE, LEAST_SUPPORT, Alignment, align
 from cutis.moles.change import Change, changes
+from cutis.moles.focus import equally_sharp
 from cutis.moles.rays import DIRECTIONS, Traces, trace
 from cutis.moles.survey import Mole, Survey, find_moles
 from cutis.moles.warp import Warp
@@ -91,16 +92,19 @@ def compare_moles(before: Source, after: Source, mm_per_px: float | None = None)
     if alignment is None or alignment.evidence < LEAST_EVIDENCE:
         return Comparison(first, second, DIFFERENT_SKIN)
     matched = first.landmarks[alignment.pairs[:, 0]], second.landmarks[alignment.pairs[:, 1]]
-    ahead = _seek(first, second, alignment.forward, *matched)
-    back = _seek(second, first, alignment.backward, *matched[::-1])
-    pairs = _pair_up(first, second, ahead, back)
+    old, new = equally_sharp(first, second, alignment)
+    ahead = _seek(old, new, alignment.forward, *matched, alignment.support)
+    back = _seek(new, old, alignment.backward, *matched[::-1], lambda at: alignment.support(alignment.backward(at)))
+    pairs = _pair_up(old, new, ahead, back)
     return Comparison(first, second, "", tuple(sorted(pairs, key=lambda p: STATUSES.index(p.status))), alignment)
 
 
-def _seek(source: Survey, target: Survey, warp: Warp, matched: Array, partners: Array) -> _Sought:
+def _seek(source: Survey, target: Survey, warp: Warp, matched: Array, partners: Array, support: Callable[[Array], Array]) -> _Sought:
     """Measure at each mole's predicted place, whether or not a mole was found there."""
     own = source.traces
-    places, frames, doubt = warp(own.centres), warp.frames(own.centres), warp.doubt(own.centres)
+    places, frames, doubt = warp(own.centres), warp.frames(own.centres, 1.5 * own.radius), warp.doubt(own.centres)
+    around = own.centres[:, None] + 3 * own.radius[:, None, None] * DIRECTIONS[::8]
+    supported = np.sort(support(around.reshape(-1, 2)).reshape(-1, 4), axis=1)[:, -2] > LEAST_SUPPORT
     zooms = np.sqrt(np.linalg.det(frames).clip(1e-6))
     sizes, reach = own.radius * zooms, 3 * doubt + 1.5
     visible = target.surrounds(places, sizes) & (zooms > 0.01) & (doubt < np.maximum(1.2 * sizes, 4))
@@ -128,7 +132,9 @@ def _seek(source: Survey, target: Survey, warp: Warp, matched: Array, partners: 
     absent &= target.shows_skin(places[:, None] + (sizes + reach)[:, None, None] * DIRECTIONS).all(axis=1)
     absent &= source.surrounds(own.centres, own.radius, share=1)  # at a hem it could be a shadow
     absent &= ~_could_be(target.landmarks, partners, places, 8 * doubt + sizes, expected * sizes)
-    slack = warp.frame_doubt(own.centres) / zooms
+    absent &= supported
+    found &= supported | (np.abs(np.log(other.radius * other.contrast.clip(0.01) / own.radius / own.contrast)) < 0.7)
+    slack = warp.frame_doubt(own.centres, 1.5 * own.radius) / zooms + 0.04 * ~supported
     return _Sought(again.where(nearer, own), other, frames, places, slack, found, absent)
 
 

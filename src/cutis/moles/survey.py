@@ -181,8 +181,8 @@ def _moles_among(blobs: Array, clear: Array, survey: Survey) -> Traces:
 
 
 def _landmarks(blobs: Array, moles: Traces) -> Array:
-    """A mole stands in for the blobs inside it, which would move as it grows."""
-    inside = KDTree(blobs[:, :2]).query_ball_point(moles.centres, 1.1 * moles.radii.max(axis=1, initial=0))
+    """A mole stands in for the blobs inside it and along its edge, which would move as it grows."""
+    inside = KDTree(blobs[:, :2]).query_ball_point(moles.centres, 1.5 * moles.radii.max(axis=1, initial=0))
     blobs = np.delete(blobs, [row for rows in inside for row in rows], axis=0)
     spots = np.vstack([np.column_stack([moles.centres, moles.radius, moles.contrast]), blobs])
     return np.asarray(spots[np.argsort(-spots[:, 3] * np.sqrt(spots[:, 2]))])

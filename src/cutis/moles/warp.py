@@ -38,14 +38,17 @@ class Warp:
         """The standard error of each mapped point, along either axis."""
         return self._spread(self._basis(points))
 
-    def frames(self, points: Array) -> Array:
-        """The Jacobians, (N, 2, 2)."""
-        return np.stack([(self(points + step) - self(points - step)) / 2 for step in np.eye(2)], axis=2)
+    def frames(self, points: Array, reach: Array | float = 1.0) -> Array:
+        """The Jacobians, (N, 2, 2), over `reach` to either side."""
+        return np.stack([slope @ self.weights for slope in self._slopes(points, reach)], axis=2)
 
-    def frame_doubt(self, points: Array) -> Array:
+    def frame_doubt(self, points: Array, reach: Array) -> Array:
         """The standard error of a Jacobian's entries."""
-        slopes = [self._spread(self._basis(points + step) - self._basis(points - step)) / 2 for step in np.eye(2)]
-        return np.asarray(np.hypot(*slopes) / np.sqrt(2))
+        return np.asarray(np.hypot(*map(self._spread, self._slopes(points, reach))) / np.sqrt(2))
+
+    def _slopes(self, points: Array, reach: Array | float) -> list[Array]:
+        far = np.reshape(reach, (-1, 1))
+        return [(self._basis(points + far * way) - self._basis(points - far * way)) / (2 * far) for way in np.eye(2)]
 
     def _basis(self, points: Array) -> Array:
         return _basis((points - self.corner) / self.span)
