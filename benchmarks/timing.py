@@ -32,5 +32,6 @@ def race(title, contestants, rounds=7):
 
 def peak_megabytes(command, inputs, out):
     shutil.rmtree(out, ignore_errors=True)
-    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, CUTIS, command, inputs, "--out", out]))
+    words = [*command.split(), *(inputs if isinstance(inputs, list) else [inputs])]
+    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, CUTIS, *words, "--out", out]))
     return peak / (1e6 if sys.platform == "darwin" else 1e3)

@@ -58,13 +58,14 @@ def _grow(first: Survey, second: Survey, pairs: Array) -> Alignment | None:
     strengths = [np.log(spots[:, 3] * spots[:, 2]) for spots in (here, there)]
     counted, evidence, looseness = np.isin(np.arange(len(here)), pairs[:, 0]), 0.0, 1.5
 
-    def fitted(sources: Array, targets: Array, spots: Array, scale: float) -> tuple[Warp, Array]:
+    def fitted(sources: Array, targets: Array, spots: Array, scale: float, *gives: float) -> tuple[Warp, Array]:
         """Refitted with less trust in the pairs that it misses."""
         own = looseness * errors[pairs[:, 1]] * scale / zoom
         extent = np.array([spots[:, :2].min(axis=0), spots[:, :2].max(axis=0)])
         misses = np.linalg.norm(Warp.fit(sources, targets, own, extent, scale)(sources) - targets, axis=1)
         own = np.maximum(own, misses / 1.5)
-        return Warp.fit(sources, targets, own, extent, scale), own
+        warps = (Warp.fit(sources, targets, own, extent, scale, give) for give in (1, *gives))
+        return max(warps, key=lambda warp: warp.likelihood), own
 
     for turn in range(30):
         warp, own_errors = fitted(here[pairs[:, 0], :2], there[pairs[:, 1], :2], here, zoom)
@@ -106,7 +107,9 @@ def _grow(first: Survey, second: Survey, pairs: Array) -> Alignment | None:
         if settled:
             break
     sources, targets = here[pairs[:, 0], :2], there[pairs[:, 1], :2]
-    forward, backward = fitted(sources, targets, here, zoom)[0], fitted(targets, sources, there, 1 / zoom)[0]
+    # The skin of a close-up bends less than a back, and the pairs now show which this is.
+    forward, _ = fitted(sources, targets, here, zoom, 0.5, 0.25)
+    backward, _ = fitted(targets, sources, there, 1 / zoom, 0.5, 0.25)
     return Alignment(forward, backward, pairs, evidence, witnesses)
 
 

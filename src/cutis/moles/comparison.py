@@ -168,6 +168,10 @@ def _pair_up(first: Survey, second: Survey, ahead: _Sought, back: _Sought) -> li
     olds, news = ahead.own[ahead.found] + olds, ahead.other[ahead.found] + news
     frames = np.concatenate([ahead.frames[ahead.found], inverse])
     zooms = np.sqrt(np.linalg.det(frames))
+    # At the photo's edge, a part of a mole could pass for a smaller whole.
+    widest = 0.9 * np.maximum(olds.radii, news.radii).max(axis=1, initial=0)
+    whole = first.surrounds(olds.centres, widest) & second.surrounds(news.centres, widest * zooms)
+    news = replace(news, hidden=np.where(whole, news.hidden, 1))
     scales = np.fmax(first.mm_per_step(olds.centres), second.mm_per_step(news.centres) * zooms)
     radii_px = np.sqrt(olds.radius * news.radius) * np.minimum(zooms, 1)
     measured = changes(olds, news, radii_px, np.r_[ahead.slack[ahead.found], back.slack[only_later]], scales)

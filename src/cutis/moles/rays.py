@@ -129,7 +129,7 @@ def _trace(image: Pixels, skin: Mask, centres: Array, radii: Array, frames: Arra
                 row[4] = np.pi * row[2] ** 2 * _profile_sum(lack, row[_RADII:], _PER_RADIUS / radius, edges, spare)
                 row[5] = _median(widths, RAYS, spare) / _PER_RADIUS * radius / row[2]
                 _colours(colours, weights, edges, spare, row[8:14])
-                row[14] = np.mean(ends < 1.5 * row[_RADII:] * _PER_RADIUS / radius + 1)
+                row[14] = np.mean(ends < np.minimum(1.5 * row[_RADII:] * _PER_RADIUS / radius + 1, _STEPS))
             x += (frame[0, 0] * across + frame[0, 1] * down) / area
             y += (frame[1, 0] * across + frame[1, 1] * down) / area
             radius = row[2]

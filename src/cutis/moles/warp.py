@@ -20,16 +20,24 @@ class Warp:
     weights: Array
     factor: Array
     """The Cholesky factor of the weights' precision."""
+    likelihood: float
+    """The logarithm of the marginal likelihood, up to a constant."""
 
     @classmethod
-    def fit(cls, sources: Array, targets: Array, errors: Array, extent: Array, zoom: float) -> "Warp":
-        """`extent` holds the corners of the area to map, `zoom` is about the scale, `errors` are in the target."""
+    def fit(cls, sources: Array, targets: Array, errors: Array, extent: Array, zoom: float, give: float = 1) -> "Warp":
+        """`extent` holds the corners of the area to map, `zoom` is about the scale, `errors` are in the target.
+
+        `give` scales how far the skin is expected to bend.
+        """
         corner, span = extent[0], np.maximum(extent[1] - extent[0], 0.4 * np.ptp(extent, axis=0).max() + 1)
-        basis = _basis((sources - corner) / span) * (zoom * span.max())
+        basis = _basis((sources - corner) / span)
+        prior = np.where(np.arange(basis.shape[1]) < 6, 1, give**-2) / (zoom * span.max()) ** 2
         weighted = basis / errors[:, None] ** 2
-        factor = cho_factor(weighted.T @ basis + np.eye(basis.shape[1]), lower=True, check_finite=False)
-        size = zoom * span.max()
-        return cls(corner, span, size * cho_solve(factor, weighted.T @ targets, check_finite=False), factor[0] / size)
+        factor = cho_factor(weighted.T @ basis + np.diag(prior), lower=True, check_finite=False)
+        pull = weighted.T @ targets
+        weights = cho_solve(factor, pull, check_finite=False)
+        likelihood = (pull * weights).sum() / 2 + np.log(prior).sum() - 2 * np.log(np.diag(factor[0])).sum()
+        return cls(corner, span, weights, factor[0], likelihood)
 
     def __call__(self, points: Array) -> Array:
         return np.asarray(self._basis(points) @ self.weights)
