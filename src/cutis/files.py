@@ -11,10 +11,13 @@ from platformdirs import user_cache_path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` when the block succeeds."""
+def replacing(path: Path, beside: Path | None = None) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` when the block succeeds.
+
+    It is in the same folder, or in `beside`, which must be on the same disk.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    temporary = (beside or path.parent) / f".{uuid.uuid4().hex}{path.suffix}"
     try:
         yield temporary
         temporary.replace(path)
@@ -22,8 +25,21 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+_caches: list[Path] = []
+
+
+@contextmanager
+def cache_in(folder: Path) -> Iterator[None]:
+    """For the whole process, while the block runs."""
+    _caches.append(folder)
+    try:
+        yield
+    finally:
+        _caches.remove(folder)
+
+
 def cache_folder() -> Path:
-    folder = Path(os.environ.get("CUTIS_CACHE") or user_cache_path("cutis"))
+    folder = _caches[-1] if _caches else Path(os.environ.get("CUTIS_CACHE") or user_cache_path("cutis"))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 

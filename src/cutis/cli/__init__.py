@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import cutis
-from cutis.cli import differential, eczema, learning, moles, photos
+from cutis.cli import differential, eczema, home, learning, moles, photos, serving
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -20,6 +20,12 @@ for command in (
     learning.predict,
     learning.evaluate,
     learning.models,
+    serving.serve,
+    serving.backup,
+    serving.restore,
+    serving.reset_password,
+    home.watch,
+    home.sync,
 ):
     app.command()(command)
 app.add_typer(moles.app, name="moles")

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,11 +27,14 @@ _FAILURES_LISTED = 200
 
 
 @contextmanager
-def running() -> Iterator[None]:
+def running(progress: bool = True) -> Iterator[None]:
     """Show progress, and turn what the user can mend into a message and an exit status."""
     warnings.filterwarnings("ignore", module="PIL|pydicom")  # the reader reports what matters
     try:
-        with shown_on_stderr(), redirect_stdout(sys.stderr):  # a researcher's own method may print
+        with ExitStack() as stack:
+            if progress:
+                stack.enter_context(shown_on_stderr())
+                stack.enter_context(redirect_stdout(sys.stderr))  # a researcher's own method may print
             yield
     except (CutisError, OSError) as error:
         say(str(error), err=True)
@@ -47,8 +50,8 @@ def warn(text: str) -> None:
     say(f"Warning: {text}", err=True)
 
 
-def show_json(value: object) -> None:
-    typer.echo(json.dumps(value, indent=1))
+def show_json(value: object, indent: int | None = 1) -> None:
+    typer.echo(json.dumps(value, indent=indent))
 
 
 def show_batch(batch: "Batch", as_json: bool, result: str) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from cutis.cli.output import AsJson, Metadata, OutFolder, Photos, running, say, show_batch, show_json
+from cutis.cli.serving import PORT, Port, run_app
 
 
 def analyze(
@@ -41,10 +42,14 @@ def card(
 
 def demo(
     out: OutFolder = Path("cutis-demo"),
-    show: Annotated[bool, typer.Option("--open/--no-open", help="Open the reports in a browser.")] = True,
+    show: Annotated[bool, typer.Option("--open/--no-open", help="Open the results in a browser.")] = True,
+    app: Annotated[
+        bool | None, typer.Option(help="Run the app on a drawn household; by default, in a terminal.")
+    ] = None,
+    port: Port = PORT + 10,
     as_json: AsJson = False,
 ) -> None:
-    """Draw synthetic sample photos, analyse them and show the reports."""
+    """Draw synthetic sample photos, analyse them, and open the reports and the app."""
     import sys
     import webbrowser
 
@@ -52,9 +57,20 @@ def demo(
 
     with running():
         batches = run_demo(out)
-    if as_json:
+    if as_json and not app:
         return show_json([row for batch in batches for row in batch.rows])
-    for batch in batches:
+    for batch in () if as_json else batches:
         show_batch(batch, as_json, "report.html")
         if show and sys.stdout.isatty():
             webbrowser.open((batch.out / "report.html").resolve().as_uri())
+    if not (show and sys.stdout.isatty() if app is None else app):
+        return say("`cutis demo --app` also runs the app, on a drawn household.")
+    from cutis.records import site
+    from cutis.web.settings import for_serving
+
+    with running():
+        site.open_data(folder := (out / "app").resolve(), own_stores=True, **for_serving(folder, is_demo=True))
+        from cutis.records.demo import fill
+
+        link = fill()
+    run_app("127.0.0.1", port, None, as_json, link, show)

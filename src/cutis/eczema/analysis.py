@@ -63,17 +63,8 @@ class EczemaResult:
         """`fingertips`, `fingers`, `hand` (the palm or the back) and `wrist`: those that the photo shows."""
         if not (self.eczema and self.hand and self.hand.areas is not None):
             return {}
-        areas = self.hand.areas
-        marked = (resize(self.eczema.field, areas.shape[1], areas.shape[0]) > 127).astype(np.uint8)
-        # A speck of under about 3 mm must not lift an extent from 0 to 1.
-        _, regions, statistics, _ = cv2.connectedComponentsWithStats(marked)
-        marked &= (statistics[:, cv2.CC_STAT_AREA] > (0.075 * self.hand.radius_px) ** 2).take(regions.astype(int))
-        sizes, affected = (np.bincount(areas.ravel(), weights, parts.WRIST + 1) for weights in (None, marked.ravel()))
-        names = {"fingertips": parts.FINGERTIPS, "fingers": parts.FINGERS, "hand": parts.BODY, "wrist": parts.WRIST}
-        whole = sizes[1 : parts.WRIST].sum()
-        return {
-            n: AreaShare(100 * sizes[c] / whole, 100 * affected[c] / sizes[c]) for n, c in names.items() if sizes[c]
-        }
+        marked = resize(self.eczema.field, *self.hand.areas.shape[::-1]) > 127
+        return area_shares(self.hand.areas, marked, self.hand.radius_px)
 
     def with_strokes(self, strokes: Strokes) -> "EczemaResult":
         """The result as the strokes correct it. No network runs again, so this takes a moment."""
@@ -97,6 +88,17 @@ class EczemaResult:
 
     def _repr_png_(self) -> bytes:
         return encode(self.overlay(), ".png")
+
+
+def area_shares(areas: Array, eczema: Array, palm_radius_px: float) -> dict[str, AreaShare]:
+    marked = eczema.astype(np.uint8)
+    # A speck of under about 3 mm must not lift an extent from 0 to 1.
+    _, regions, statistics, _ = cv2.connectedComponentsWithStats(marked)
+    marked &= (statistics[:, cv2.CC_STAT_AREA] > (0.075 * palm_radius_px) ** 2).take(regions.astype(int))
+    sizes, affected = (np.bincount(areas.ravel(), weights, parts.WRIST + 1) for weights in (None, marked.ravel()))
+    names = {"fingertips": parts.FINGERTIPS, "fingers": parts.FINGERS, "hand": parts.BODY, "wrist": parts.WRIST}
+    whole = sizes[1 : parts.WRIST].sum()
+    return {n: AreaShare(100 * sizes[c] / whole, 100 * affected[c] / sizes[c]) for n, c in names.items() if sizes[c]}
 
 
 @serial_blas

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from statistics import fmean
@@ -67,6 +67,17 @@ def extent_of(percent: float) -> int:
 
 def band_of(total: int) -> str:
     return next(name for least, name in _BANDS if total >= least)
+
+
+def worsening(earlier: Sequence[int], total: int) -> str:
+    """How a total is worse than the earlier ones, if it is."""
+    if not earlier or total <= earlier[-1]:
+        return ""
+    if (rise := total - min(earlier)) > SMALLEST_DETECTABLE_CHANGE:
+        return f"Worse: {rise} points above its best, which is more than raters' scatter explains."
+    if band_of(total) != band_of(earlier[-1]):
+        return f"Possibly worse: from {band_of(earlier[-1])} to {band_of(total)}, though within raters' scatter."
+    return ""
 
 
 def score_visit(views: Iterable[View], grades: Mapping[str, Grades] | None = None, earlier: int | None = None) -> Hecsi:

@@ -78,6 +78,11 @@ class ModelFile:
     def read(cls, path: Path) -> "ModelFile":
         with naming_model_faults(path):
             content = path.read_bytes()
+        return cls.parse(content, path)
+
+    @classmethod
+    def parse(cls, content: bytes, path: Path) -> "ModelFile":
+        with naming_model_faults(path):
             archive = zipfile.ZipFile(io.BytesIO(content))
             _check_unpacked_size(archive)
             parts = {name: archive.read(name) for name in archive.namelist()}

@@ -17,6 +17,7 @@ from cutis.learn.model import Prediction
 from cutis.learn.outline import Outline
 from cutis.lesions import bundled
 from cutis.lesions.classes import p_malignant
+from cutis.lesions.classifier import LesionClassifier
 from cutis.lesions.history import OUTSIDE_SITES, History
 from cutis.lesions.measures import Measures, measure
 from cutis.lesions.subject import recognise
@@ -71,11 +72,16 @@ class Analysis:
             return "Take the photo again."
         return "Keep watching it. See a doctor if it changes, grows, bleeds, itches, does not heal or worries you."
 
+    @property
+    def window(self) -> Box:
+        """The part of the photo that the classifier saw."""
+        return _framing(self.photo.frame, self.outline)
+
     def overlay(self, longest: int = 640) -> Pixels:
         """The lesion and its surroundings, with the outline drawn on."""
         if self.outline is None:
             return self.photo.view(longest=longest)
-        return overlay(self.photo, _framing(self.photo.frame, self.outline), self.outline.polygon, longest)
+        return overlay(self.photo, self.window, self.outline.polygon, longest)
 
     def _repr_png_(self) -> bytes:
         return encode(self.overlay(), ".png")
@@ -87,15 +93,17 @@ def analyze(
     kind: Kind = "auto",
     mm_per_px: float | None = None,
     history: History | None = None,
+    closeup_model: LesionClassifier | None = None,
 ) -> Analysis:
     """Outline, measure and classify the lesion in a photo, and say whether to refer it.
 
     Millimetres come from `mm_per_px`, else from the printed card, else from DICOM.
+    `closeup_model` takes the place of the bundled classifier for close-ups.
     """
     check_options(kind, mm_per_px)
     photo = photo if isinstance(photo, Photo) else read_photo(photo)
     history = history or History()
-    result = _examine(photo, kind, mm_per_px, history)
+    result = _examine(photo, kind, mm_per_px, history, closeup_model)
     if history.region in OUTSIDE_SITES and result.status == "retake":
         result = replace(result, status="unsure", reason=OUTSIDE_ADVICE, refer=True)
     if history.red_flags:
@@ -110,7 +118,9 @@ def check_options(kind: str, mm_per_px: float | None) -> None:
         raise UsageError(f"The scale must be a positive number of millimetres per pixel, not {mm_per_px}.")
 
 
-def _examine(original: Photo, kind: str, mm_per_px: float | None, history: History) -> Analysis:
+def _examine(
+    original: Photo, kind: str, mm_per_px: float | None, history: History, closeup_model: LesionClassifier | None
+) -> Analysis:
     def retake(flaw: Flaw) -> Analysis:
         return Analysis(original, "retake", flaw.advice, notes=original.notes)
 
@@ -137,7 +147,7 @@ def _examine(original: Photo, kind: str, mm_per_px: float | None, history: Histo
         chance = 0.0 if card else _chance_of_dermoscopy(photo, outline, window, subject.dermoscopy)
         kind = "dermoscopy" if chance > 0.5 else "closeup"
         doubt = _EITHER_KIND if 0.25 < chance < 0.75 else doubt
-    classifier = bundled.classifier(kind)
+    classifier = closeup_model if closeup_model and kind == "closeup" else bundled.classifier(kind)
     prediction = classifier.photos.classify(summary, lambda: pixels)
     prediction = classifier.referral.apply(replace(prediction, unsure=prediction.unsure or doubt), history)
     to_mm, scale_source, scale_flaw = _scale(original, mm_per_px, card, outline)

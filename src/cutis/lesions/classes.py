@@ -24,6 +24,12 @@ _SPELLINGS = {
 _STANDARD = {word: name for name, words in _SPELLINGS.items() for word in [name, *words.split()]}
 MALIGNANT = tuple(_SPELLINGS)[:7]
 """Malignant or premalignant."""
+CONFIRMABLE = tuple(
+    name
+    for name in _SPELLINGS
+    if name not in ("malignant", "benign", "actinic_keratosis_or_iec", "benign_keratosis", "vascular_lesion")
+)
+"""The ten that a clinician would name."""
 _WIDER = {
     "seborrhoeic_keratosis": "benign_keratosis",
     "actinic_keratosis": "actinic_keratosis_or_iec",

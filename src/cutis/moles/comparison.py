@@ -99,7 +99,9 @@ def compare_moles(before: Source, after: Source, mm_per_px: float | None = None)
     return Comparison(first, second, "", tuple(sorted(pairs, key=lambda p: STATUSES.index(p.status))), alignment)
 
 
-def _seek(source: Survey, target: Survey, warp: Warp, matched: Array, partners: Array, support: Callable[[Array], Array]) -> _Sought:
+def _seek(
+    source: Survey, target: Survey, warp: Warp, matched: Array, partners: Array, support: Callable[[Array], Array]
+) -> _Sought:
     """Measure at each mole's predicted place, whether or not a mole was found there."""
     own = source.traces
     places, frames, doubt = warp(own.centres), warp.frames(own.centres, 1.5 * own.radius), warp.doubt(own.centres)

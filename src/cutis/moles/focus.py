@@ -35,7 +35,9 @@ def equally_sharp(first: Survey, second: Survey, alignment: Alignment) -> tuple[
 def _fineness(survey: Survey, places: Array) -> Array:
     """Fine detail over coarse detail at these places, after each of the `_BLURS`."""
     maps = places.reshape(-1, _SIDE, 2).astype(np.float32)
-    strip = np.log(cv2.remap(survey.levels[0], maps, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE) @ PIGMENT + 4)
+    strip = np.log(
+        cv2.remap(survey.levels[0], maps, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE) @ PIGMENT + 4
+    )
 
     def energy(fine: float, coarse: float, blur: float) -> float:
         band = np.subtract(*(cv2.GaussianBlur(strip, (0, 0), np.hypot(sigma, blur)) for sigma in (fine, coarse)))

@@ -1,9 +1,11 @@
 """Everything that one wide photo shows: its skin, its landmarks and its moles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -92,6 +94,30 @@ class Survey:
                 self.in_photo(traces.centres).tolist(), traces.contrast.tolist(), outlines, strict=True
             )
         ]
+
+    def including(self, spots: Sequence[tuple[float, float, float]]) -> "Survey":
+        """With moles that someone marked, as x, y and diameter, unless they were found or cannot be traced."""
+        if not spots:
+            return self
+        centres, radii = (
+            self.in_levels(np.array(spots)[:, :2]),
+            np.array(spots)[:, 2] / 2 * self.size[0] / self.photo.width,
+        )
+        more = trace(self.canvas, centres, radii)
+        found = (np.linalg.norm(more.centres[:, None] - self.traces.centres, axis=2) < self.traces.radius).any(axis=1)
+        return replace(self, traces=self.traces + more[~found & (more.closed > 0.7) & (more.clarity > 2)])
+
+    def without(self, centre: Sequence[float], radius: float) -> "Survey":
+        """With a circle, such as a coin, taken as no skin."""
+        zoom = self.skin.shape[1] / self.photo.width
+        place = [round(value * zoom) for value in centre]
+        covered = replace(self, skin=cv2.circle(self.skin.astype(np.uint8), place, round(radius * zoom), 0, -1) > 0)
+        traces, landmarks = self.traces, self.landmarks
+        return replace(
+            covered,
+            traces=traces[covered.shows_skin(traces.centres)],
+            landmarks=landmarks[covered.shows_skin(landmarks[:, :2])],
+        )
 
     def in_photo(self, points: Array) -> Array:
         return np.asarray((points + 0.5) * self.photo.frame[2:] / self.size)

@@ -27,7 +27,7 @@ def draw_mask(pixels: Pixels, mask: Mask, colour: tuple[int, int, int], fill: fl
     return cv2.drawContours(pixels, contours, -1, colour, 1, cv2.LINE_AA)
 
 
-def encode(image: Array, suffix: str) -> bytes:
+def encode(image: Array, suffix: str, quality: int = 85) -> bytes:
     """As `.png` or `.jpg`."""
     image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    return cv2.imencode(suffix, image, [cv2.IMWRITE_JPEG_QUALITY, 85] if suffix == ".jpg" else [])[1].tobytes()
+    return cv2.imencode(suffix, image, [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else [])[1].tobytes()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
@@ -35,11 +35,17 @@ def read_photo(path: str | PathLike[str]) -> Photo:
     """
     path = Path(path)
     with naming_faults(path):
-        if path.suffix.lower() in RAW_SUFFIXES:  # Pillow would read the thumbnail inside
-            raise InputError("camera raw files are not read; export it as JPEG or TIFF")
         if (size := path.stat().st_size) > MAX_FILE_BYTES:
             raise InputError(f"the file has {size / 1e6:.0f} MB; the limit is {MAX_FILE_BYTES // 10**6} MB")
         content = path.read_bytes()
+    return decode_photo(content, path)
+
+
+def decode_photo(content: bytes, path: PurePath) -> Photo:
+    """As `read_photo`, for a file that is in memory."""
+    with naming_faults(path):
+        if path.suffix.lower() in RAW_SUFFIXES:  # Pillow would read the thumbnail inside
+            raise InputError("camera raw files are not read; export it as JPEG or TIFF")
         if _is_dicom(content):
             from cutis.photo.dicom import read_dicom
 
@@ -59,7 +65,7 @@ def pixel_count(path: Path) -> int:
 
 
 @contextmanager
-def naming_faults(path: Path) -> Iterator[None]:
+def naming_faults(path: PurePath) -> Iterator[None]:
     """Turn whatever a decoder raises into one line that names the file."""
     try:
         yield
@@ -105,7 +111,7 @@ def _open(content: bytes) -> Image.Image:
     return image
 
 
-def _read_picture(content: bytes, path: Path) -> Photo:
+def _read_picture(content: bytes, path: PurePath) -> Photo:
     image = _open(content)
     notes: list[str] = []
     if image.format in ("JPEG", "MPO"):

@@ -45,6 +45,13 @@ class Skin:
         field = resize_mask(mask[window.slices], pixels.shape[1], pixels.shape[0]).astype(np.uint8) * 255
         return cls(photo, Outline(photo.frame, window, field), pixels, cached)
 
+    @classmethod
+    def seen(cls, photo: Photo, outline: Outline, patches: Array) -> "Skin":
+        """As it was found before."""
+        skin = cls(photo, outline, _view(photo, outline.window))
+        skin.__dict__["patches"] = patches
+        return skin
+
     @property
     def mask(self) -> Mask:
         """Over `pixels`."""

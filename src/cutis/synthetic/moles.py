@@ -77,3 +77,13 @@ def draw_wide_skin(seed: int, size: tuple[int, int], px_per_mm: float, tone: str
     depth = cv2.GaussianBlur(freckles, (0, 0), 0.15 * px_per_mm + 0.3)[..., None] * np.float32(1 / 255)
     skin = draw_skin(rng, size, px_per_mm, SKIN_TONES[tone]) * (1 - depth * np.array([0.05, 0.09, 0.12], np.float32))
     return np.asarray(skin.clip(0, 255), np.uint8)
+
+
+def draw_back(
+    seed: int, size: tuple[int, int] = (1200, 900), count: int = 16, tone: str = "light"
+) -> tuple[Pixels, list[Planted]]:
+    """Freckled skin 24 cm wide, and moles of 3 to 7 mm to `plant` on its middle."""
+    scale, free = size[0] / 240, np.zeros(size[::-1], bool)
+    free[size[1] // 8 : -size[1] // 8, size[0] // 8 : -size[0] // 8] = True
+    moles = scatter(np.random.default_rng(seed), free, count, (3 * scale, 7 * scale), drawn_patterns())
+    return draw_wide_skin(seed, size, scale, tone), moles

@@ -1,8 +1,10 @@
 """Write CSV in which no text can become a spreadsheet formula."""
 
 import csv
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TextIO
 
 from cutis.files import replacing
 
@@ -15,9 +17,18 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         replacing(path) as temporary,
         temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        _write(file, columns, rows)
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    _write(file := io.StringIO(), columns, rows)
+    return file.getvalue()
+
+
+def _write(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    writer = csv.writer(file)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
 
 
 def _cell(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Intraclass correlation between raters."""
+"""Intraclass correlation and kappa between raters."""
 
 import numpy as np
 
@@ -30,3 +30,9 @@ def icc_two_way(ratings: Array, weights: Array) -> Array:
     rest = weights @ (ratings**2).sum(axis=1) - cases * raters * grand**2 - rows - columns
     between, error = ratio(rows, cases - 1), ratio(rest, (cases - 1) * (raters - 1))
     return ratio(between - error, between + (raters - 1) * error + raters * (columns / (raters - 1) - error) / cases)
+
+
+def weighted_kappa(first: Array, second: Array) -> float:
+    """Cohen's kappa with quadratic weights, of two raters' grades. NaN if both always gave the same one."""
+    by_chance = first.var() + second.var() + (first.mean() - second.mean()) ** 2
+    return float(1 - ((first - second) ** 2).mean() / by_chance) if by_chance else np.nan

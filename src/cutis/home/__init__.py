@@ -1,0 +1,1 @@
+"""The smart home: cameras, MQTT, and the hub that syncs and retrains."""

@@ -1,0 +1,256 @@
+"""The home's end of sync. The home is the only author of its rows, so there is nothing to merge."""
+
+import hashlib
+import ipaddress
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import httpx
+from django.conf import settings
+from django.db import transaction
+from filelock import FileLock
+from pydantic import TypeAdapter, ValidationError
+
+from cutis.errors import CutisError, InputError, UsageError
+from cutis.home.messages import MOST_ROWS, Batch, Contribution, Receipt, Row, State
+from cutis.learn.model_file import ModelFile
+from cutis.records import outbox, schema, storage, versions
+from cutis.records.models import Account, Person, Photo, Setting, StoredModel, Unsent
+
+_AHEAD = (
+    "The hub holds data for this home that this folder lacks. To fetch it, run `cutis sync --restore` on an empty "
+    "folder. To replace it with what is here, run `cutis sync --overwrite`."
+)
+
+
+@dataclass
+class Connection:
+    url: str
+    token: str
+    certificate: str = ""
+    """In PEM, for a hub that signed its own."""
+    batches: int = 0
+    last_batch: str | None = None
+    unanswered: list[str] = field(default_factory=list)
+    step: str = ""
+
+    def save(self) -> None:
+        Setting.write("hub", asdict(self))
+
+
+def installation() -> str:
+    return str(Setting.objects.get_or_create(key="installation", defaults={"value": str(uuid4())})[0].value)
+
+
+def _lock() -> FileLock:
+    return FileLock(settings.DATA_FOLDER / "sync.lock")
+
+
+def connect(url: str, token: str, certificate: str = "") -> None:
+    """Turn sync on. Nothing of a person is sent until they have agreed."""
+    try:
+        parts, loopback = httpx.URL(url), False
+    except httpx.InvalidURL:
+        raise UsageError("A hub's address is written https://HOST:PORT.") from None
+    with suppress(ValueError):
+        loopback = parts.host == "localhost" or ipaddress.ip_address(parts.host).is_loopback
+    if not parts.host or parts.scheme not in (("http", "https") if loopback else ("https",)):
+        raise UsageError("A hub on another machine needs HTTPS: its address is written https://HOST:PORT.")
+    if not token.strip().isascii() or not token.strip().isprintable():
+        raise UsageError("That is not a token from a hub.")
+    with _lock():
+        given = {"url": url.rstrip("/"), "token": token.strip(), "certificate": certificate}
+        with _talking(connection := Connection(**Setting.read("hub", {}) | given)) as client:
+            _state(client)
+        connection.save()
+
+
+def disconnect() -> None:
+    with _lock():
+        Setting.write("hub", None)
+
+
+@contextmanager
+def _talking(connection: Connection) -> Iterator[httpx.Client]:
+    def check(reply: httpx.Response) -> None:
+        if not reply.is_success:
+            causes = {401: "it does not know this token", 404: "it is no hub, or lacks what was asked for"}
+            raise CutisError(
+                f"The hub refused: {causes.get(reply.status_code) or reply.read()[:300].decode(errors='replace')}."
+            )
+
+    try:
+        secure = connection.url.startswith("https")
+        trust = ssl.create_default_context(cadata=connection.certificate or None) if secure else False
+        options: dict[str, Any] = {"timeout": 120, "event_hooks": {"response": [check]}, "trust_env": False}
+        headers = {"Authorization": f"Bearer {connection.token}"}
+        with httpx.Client(base_url=f"{connection.url}/api/hub", headers=headers, verify=trust, **options) as client:
+            yield client
+    except (httpx.HTTPError, ssl.SSLError) as error:
+        raise CutisError(
+            f"The hub cannot be reached ({error}). Nothing is lost; sync goes on where it stopped."
+        ) from None
+    except ValidationError as error:
+        raise CutisError(f"The hub's answer makes no sense: {error.errors()[0]['msg']}.") from None
+
+
+def _state(client: httpx.Client) -> State:
+    return State.model_validate_json(client.get("state").content)
+
+
+def _connection() -> Connection:
+    if not (stored := Setting.read("hub")):
+        raise UsageError("Sync is off. Turn it on in the app's settings, or with --hub and --token.")
+    return Connection(**stored)
+
+
+def sync(overwrite: bool = False) -> dict[str, Any]:
+    """Send what changed, and install a newer model. With nothing new this is one request and a few queries."""
+    with _lock(), _talking(connection := _connection()) as client:
+        state, sent = _state(client), {"rows": 0, "photos": 0}
+        last = state.last_batch and str(state.last_batch)
+        if state.batches == connection.batches + 1 and last in connection.unanswered:
+            connection.batches, connection.last_batch = state.batches, last
+        in_step = (state.batches, last) == (connection.batches, connection.last_batch)
+        foreign = state.installation and str(state.installation) != installation()
+        if not overwrite and (foreign or (not in_step and state.batches >= connection.batches)):
+            raise CutisError(_AHEAD)
+        if overwrite or not in_step or not (state.batches or connection.step):  # a new hub, or one that lost its data
+            with transaction.atomic():
+                Unsent.objects.all().delete()
+                for person in Person.objects.exclude(backed_up=False, contributes=False):
+                    outbox.note_everything_of(person)
+                connection.batches, connection.last_batch, connection.step = state.batches, last, "start"
+                connection.save()
+        while (unsent := list(Unsent.objects.order_by("pk")[:MOST_ROWS])) or connection.step:
+            _send(client, connection, unsent, sent)
+        return sent | {"model": _install(client, state.model)}
+
+
+def _send(client: httpx.Client, connection: Connection, unsent: list[Unsent], sent: dict[str, int]) -> None:
+    rows, files = _rows(unsent)
+    step: Any = "start" if connection.step == "start" else "" if unsent else "finish"
+    batch = Batch(installation=installation(), id=uuid4(), follows=connection.batches, step=step, rows=rows)  # type: ignore[arg-type]
+    connection.unanswered = [*connection.unanswered[-50:], str(batch.id)]
+    connection.save()
+    reply = client.post("batch", content=batch.model_dump_json(), headers={"Content-Type": "application/json"})
+    if missing := Receipt.model_validate_json(reply.content).missing:
+        for digest in missing:
+            try:
+                client.put(f"files/{digest}", content=storage.read(files[digest]))
+            except (FileNotFoundError, KeyError):
+                if digest not in files or Photo.objects.filter(file=files[digest]).exists():
+                    raise CutisError(
+                        "A photo that the hub asks for is missing here. Restore it, or delete it."
+                    ) from None
+            sent["photos"] += 1
+        return
+    with transaction.atomic():
+        Unsent.objects.filter(pk__in=[row.pk for row in unsent]).delete()
+        connection.batches, connection.last_batch, connection.unanswered = batch.follows + 1, str(batch.id), []
+        connection.step = {"start": "sending", "finish": ""}.get(step, connection.step)
+        connection.save()
+    sent["rows"] += len(rows)
+
+
+def _rows(unsent: list[Unsent]) -> tuple[list[Row], dict[str, str]]:
+    """Each row as it is now. One that is gone, or whose person has not agreed, is a deletion."""
+    rows, files = [], {}
+    for name, table in outbox.TABLES.items():
+        ids = list(dict.fromkeys(row.row for row in unsent if row.table == name))
+        found = (table.objects if table is Person else table.objects.select_related("person")).in_bulk(ids)
+        for key in ids:
+            row = found.get(key)
+            person, digest = getattr(row, "person", row), getattr(row, "digest", None)
+            kept = row and person.backed_up and getattr(row, "kind", "") != "hand"
+            rows.append(
+                Row(table=name, id=key, values=schema.as_row(row) if kept else None, digest=digest if kept else None)
+            )  # type: ignore[arg-type]
+            if table is Photo:
+                files |= {row.digest: row.file} if row else {}
+                given = row and person.contributes and row.diagnosis and row.result.get("kind") == "closeup"
+                values = (
+                    Contribution(person=person.pk, diagnosis=row.diagnosis, window=row.result["window"]).model_dump(
+                        mode="json"
+                    )
+                    if given
+                    else None
+                )
+                rows.append(Row(table="contribution", id=key, values=values, digest=digest if given else None))
+    return rows, files
+
+
+def _install(client: httpx.Client, digest: str | None) -> str | None:
+    """A model that was rolled back stays stored, and so is not installed again."""
+    if digest is None or StoredModel.objects.filter(digest=digest).exists():
+        return None
+    content = _checked(client.get("model").content, digest)
+    card = ModelFile.parse(content, Path("The hub's model")).card
+    if card.holds_cases or card.method != "photo-head" or not {"melanoma", "nevus"} <= set(card.classes):
+        raise InputError("The hub's model is not a close-up classifier without cases, so it was not installed.")
+    with transaction.atomic():
+        stored = versions.store_model("From the hub", content, "closeup")
+        stored.figures = asdict(card)["figures"]
+        versions.set_adopted(stored, True)
+    return stored.version
+
+
+def _checked(content: bytes, digest: str | None) -> bytes:
+    if hashlib.sha256(content).hexdigest() != digest:
+        raise CutisError("A file from the hub is damaged: its SHA-256 differs.")
+    return content
+
+
+def restore() -> dict[str, Any]:
+    """Fetch a lost home into an empty one. The rows commit together, and files already fetched are kept for a rerun."""
+    with _lock(), _talking(connection := _connection()) as client:
+        if Person.objects.exists():
+            raise UsageError(f"{settings.DATA_FOLDER} holds people already. Restore into an empty --data.")
+        state, tables = _state(client), {name: list(_fetch(client, name)) for name in outbox.TABLES}
+        for row in tables["photo"]:
+            assert row.values
+            if not storage.is_safe(name := str(row.values.get("file"))):
+                raise CutisError("The hub's answer names a file outside the data folder.")
+            storage.keep_for_now(name, lambda row=row: _checked(client.get(f"files/{row.digest}").content, row.digest))  # type: ignore[misc]
+        if _state(client).batches != state.batches:
+            raise CutisError("Another Cutis is still syncing with this token. Stop it, then restore again.")
+        with transaction.atomic():
+            _insert(tables)
+            Setting.write("installation", str(state.installation or uuid4()))
+            connection.batches, connection.last_batch = state.batches, state.last_batch and str(state.last_batch)
+            connection.step, connection.unanswered = "", []
+            connection.save()
+        return {
+            "people": Person.objects.count(),
+            "photos": Photo.objects.count(),
+            "model": _install(client, state.model),
+        }
+
+
+def _fetch(client: httpx.Client, table: str) -> Iterator[Row]:
+    after: dict[str, str] = {}
+    while rows := TypeAdapter(list[Row]).validate_json(client.get("rows", params={"table": table, **after}).content):
+        yield from rows
+        after = {"after": str(rows[-1].id)}
+
+
+def _insert(tables: dict[str, list[Row]]) -> None:
+    """A sync that was cut off can leave a row whose parent never arrived; it is dropped, or its link is."""
+    present: set[str | None] = {None}
+    for name, table in outbox.TABLES.items():
+        links = [field for field in table._meta.concrete_fields if field.is_relation]
+        kept = []
+        for values in (row.values or {} for row in tables[name]):
+            dangling = [link for link in links if values.get(link.attname) not in present]
+            if all(link.null and link.name != "mole" for link in dangling):
+                kept.append(schema.from_row(table, values | {link.attname: None for link in dangling}))
+        table.objects.bulk_create(kept, batch_size=500)
+        present |= {str(row.pk) for row in kept}
+    storage.claim(Photo.objects.values("file"))
+    for admin in Account.objects.filter(role="admin").order_by("added")[:1]:
+        admin.people.add(*Person.objects.all())

@@ -1,0 +1,1 @@
+"""Hand eczema visits, studies, raters and the clinic's own models."""

@@ -1,0 +1,1 @@
+"""The pages and the API: thin views over `records` and `home`."""

@@ -1,0 +1,1 @@
+"""Importing a module here adds its routes."""
