@@ -199,7 +199,7 @@ def _pair_up(first: Survey, second: Survey, ahead: _Sought, back: _Sought) -> li
     def lone(sought: _Sought, rows: Array, other: Survey, make: Callable[[int, bool, Array], Pair]) -> list[Pair]:
         return [
             replace(make(row, sought.absent[row], sought.frames[row]), place=tuple(other.in_photo(sought.places[row])))
-            for row in np.flatnonzero(rows)
+            for row in np.flatnonzero(rows).tolist()
         ]
 
     def gone(row: int, absent: bool, frame: Array) -> Pair:

@@ -1,6 +1,7 @@
 """Numbered maps, and crops of one mole that line up across photos."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import cv2
 import numpy as np
@@ -18,13 +19,15 @@ CROP_PX = 240
 def numbered_map(photo: Photo, marks: Iterable[tuple[int, float, float, float, str]], longest: int = 1600) -> Pixels:
     """Each mark is a number, x, y, a diameter and a status."""
     pixels = photo.view(longest=longest)
-    zoom, size = pixels.shape[1] / photo.width, max(0.4, max(pixels.shape) / 2200)
+    zoom, size = pixels.shape[1] / photo.width, max(0.4, max(pixels.shape) / 1900)
     for number, x, y, diameter, status in marks:
         centre, radius = (round(x * zoom), round(y * zoom)), round(0.65 * diameter * zoom + 8 * size)
         colour, corner = COLOURS.get(status, CYAN), (centre[0] + radius + 2, centre[1] - radius // 2)
         cv2.circle(pixels, centre, radius, colour, round(2 * size) + (status in ("changed", "new")), cv2.LINE_AA)
-        for ink, width in (((0, 0, 0), round(6 * size)), (colour, round(2 * size))):
-            cv2.putText(pixels, str(number), corner, cv2.FONT_HERSHEY_SIMPLEX, size, ink, width, cv2.LINE_AA)
+        # Thicker text is also wider, so the dark rim is made of shifted copies.
+        for ink, right, down in [*(((0, 0, 0), *step) for step in product((-1, 1), repeat=2)), (colour, 0, 0)]:
+            at = corner[0] + right, corner[1] + down
+            cv2.putText(pixels, str(number), at, cv2.FONT_HERSHEY_SIMPLEX, size, ink, 2, cv2.LINE_AA)
     return pixels
 
 

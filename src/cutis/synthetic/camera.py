@@ -47,7 +47,7 @@ def rephotograph(source: Pixels, rng: Generator, strength: float = 1.0, stray_ha
     flat = project(to_source, grid)
     places = (flat + _bend(waves, flat) - 0.5).reshape(coarse[1] + 3, -1, 2).astype(np.float32)
     places = cv2.resize(places, None, fx=8, fy=8)[8 : 8 + size[1], 8 : 8 + size[0]]
-    light = to_linear(_with_hairs(source, rng, stray_hairs))
+    light: Array = to_linear(_with_hairs(source, rng, stray_hairs))
     light = cv2.GaussianBlur(light, (0, 0), 0.3 / zoom)
     light = cv2.remap(light, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderValue=(0.1, 0.11, 0.12))
     light = cv2.GaussianBlur(light, (0, 0), 0.3 + strength * rng.uniform(0, 1.2))

@@ -51,7 +51,8 @@ def scatter(
         diameter = float(np.exp(rng.uniform(*np.log(diameters_px))))
         apart = all(np.hypot(x - m.x, y - m.y) > 1.3 * (diameter + m.diameter_px) for m in moles)
         if len(moles) < count and apart and room[int(y), int(x)] > 1.2 * diameter:
-            moles.append(Planted(x, y, diameter, np.rot90(patterns[rng.integers(len(patterns))], rng.integers(4))))
+            pattern = patterns[int(rng.integers(len(patterns)))]
+            moles.append(Planted(x, y, diameter, np.rot90(pattern, int(rng.integers(4)))))
     return moles
 
 
