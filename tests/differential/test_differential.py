@@ -97,6 +97,12 @@ def test_order_and_words_change_nothing(tmp_path_factory, order, grades):
     assert row["p_psoriasis"] == pytest.approx(cutis.rank_diseases(given_as).probabilities["psoriasis"])
 
 
+def test_a_rule_a_total_and_remarks_are_ignored(tmp_path):
+    plain = run(tmp_path, "id,erythema,scaling\na,2,3\nb,1,0\n")
+    typed = run(tmp_path, "id,erythema,scaling,Remarks\n---,---,---,---\na,2,3,seen twice\nb,1,0,\nTotal,3,3,\n")
+    assert typed == plain and [row["id"] for row in typed] == ["a", "b"]
+
+
 def test_a_bad_grade_costs_only_its_row_and_ids_stay_text(cli, tmp_path):
     (tmp_path / "t.csv").write_text("Patient ID,erythema,scaling\n007,2,2\nb,1,7\n=1+1,2,\n")
     done = cli("differential", tmp_path / "t.csv", "--out", tmp_path, status=1)

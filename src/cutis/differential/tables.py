@@ -87,10 +87,11 @@ def _as_findings(path: Path, lines: Sequence[Line], header: int | None) -> CaseT
 
 
 def _is_a_case(line: Line, names: Sequence[str]) -> bool:
-    """Not a rule of dashes under the header, nor a spreadsheet's total of the ages."""
+    """Not a rule of dashes under the header, nor a spreadsheet's totals. "Sum" with grades could be a name."""
     graded = any(cell for name, cell in zip(names, line.cells, strict=False) if name in FINDINGS[:-1])
-    is_total = column_key(line.cells[0]) in ("total", "totals", "sum", "mean", "average")
-    return bool("".join(line.cells).strip("-–_=")) and (graded or not is_total)
+    first = column_key(line.cells[0])
+    is_total = first in ("total", "totals", "average") or (first in ("sum", "mean") and not graded)
+    return bool("".join(line.cells).strip("-–_=")) and not is_total
 
 
 def _is_cut(line: Line, names: Sequence[str]) -> bool:
