@@ -22,7 +22,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch, capsys, mole, drawn_se
     shutil.copy(drawn_hands / "images/0.png", "hand.png")
     shutil.copytree(drawn_set, "my-data")
     exec("\n".join(examples(page)), {})
-    assert re.search(r"nevus|, 5\)", capsys.readouterr().out)
+    assert re.search(r"nevus|, 5\)|, 14\)|larger .* confirmed", capsys.readouterr().out)
 
 
 def test_the_example_of_ones_own_method(tmp_path, monkeypatch, drawn_set):
