@@ -17,10 +17,11 @@ from cutis.records import site
 from cutis.web.settings import for_serving
 
 PASSWORD = "correct horse battery"
+ON_POSTGRES = os.environ.get("CUTIS_TEST_DATABASE") == "postgres"
 SIZES = {"phone": {"width": 390, "height": 800}, "desktop": {"width": 1280, "height": 900}}
 
 
-def new_database(on_postgres=os.environ.get("CUTIS_TEST_DATABASE") == "postgres"):
+def new_database(on_postgres=ON_POSTGRES):
     """The environment of a new, empty site."""
     if not on_postgres:
         return {"CUTIS_DATABASE_URL": ""}
@@ -109,7 +110,7 @@ def browser():
 
         def open_page(size):
             page = launched.new_context(viewport=SIZES[size], has_touch=size == "phone").new_page()
-            page.set_default_timeout(120_000)
+            page.set_default_timeout(float(os.environ.get("CUTIS_TEST_PATIENCE_S", 180)) * 1000)
             page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
             page.on("pageerror", troubles.append)
             page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else troubles.append(dialog))

@@ -69,7 +69,8 @@ def demo(
     from cutis.web.settings import for_serving
 
     with running():
-        site.open_data(folder := (out / "app").resolve(), own_stores=True, **for_serving(folder, is_demo=True))
+        folder = (out / "app").resolve()
+        site.open_data(folder, own_stores=True, **for_serving(folder, is_demo=True))
         from cutis.records.demo import fill
 
         link = fill()

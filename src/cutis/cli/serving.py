@@ -32,7 +32,8 @@ def serve(
     from cutis.web.settings import for_serving
 
     with running():
-        site.open_data(folder := site.data_folder(data), **for_serving(folder, is_hub=hub))
+        folder = site.data_folder(data)
+        site.open_data(folder, **for_serving(folder, is_hub=hub))
     run_app(host, port, certificate, as_json)
 
 

@@ -76,7 +76,7 @@ def _png_mended(data: bytearray) -> bytes:
     kept, at = [bytes(data[:8])], 8
     while at + 12 <= len(data):
         end = at + 8 + int.from_bytes(data[at : at + 4])
-        if data[at + 4 : at + 8] not in (b"tEXt", b"zTXt", b"iTXt"):
+        if bytes(data[at + 4 : at + 8]) not in (b"tEXt", b"zTXt", b"iTXt"):
             kept += [bytes(data[at:end]), zlib.crc32(data[at + 4 : end]).to_bytes(4)]
         at = end + 4
     return b"".join(kept)

@@ -135,9 +135,8 @@ def _opened(path: Path) -> tuple[zipfile.ZipFile, dict[str, Any]]:
         raise InputError("it is from a newer Cutis; upgrade to restore it")
     schema.check_known(manifest["schema"])
     for name, digest in manifest["files"].items():
-        with archive.open(f"files/{name}") as file:
-            if not storage.is_safe(name) or hashlib.file_digest(file, "sha256").hexdigest() != digest:  # type: ignore[arg-type]
-                raise InputError("a file in it is damaged")
+        if not storage.is_safe(name) or hashlib.sha256(archive.read(f"files/{name}")).hexdigest() != digest:
+            raise InputError("a file in it is damaged")
     for table in (table for table in schema.tables_at(manifest["schema"]) if table._meta.db_table not in _PASSING):
         names = [getattr(schema.from_row(table, row), "file", "") for row in _rows(archive, table._meta.db_table)]
         if len(names) != manifest["rows"][table._meta.db_table] or not {*names} <= {"", *manifest["files"]}:

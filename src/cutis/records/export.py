@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from django.apps import apps
 from django.conf import settings
 
 from cutis.records import storage
-from cutis.records.models import Note, Person, Sighting
+from cutis.records.models import Person
 from cutis.tables.writer import table_text
 
 _TABLES = {
@@ -39,13 +40,17 @@ def add_table(archive: zipfile.ZipFile, name: str, columns: Sequence[str], rows:
 
 
 def export_person(person: Person, with_photos: bool) -> IO[bytes]:
-    sources = {"sightings": Sighting.objects.filter(person=person), "notes": Note.objects.filter(person=person)}
     with archive_in(file := scratch_file()) as archive:
         for name, fields in _TABLES.items():
             columns = [
                 field.replace("__number", "").replace("result__", "").replace("__", "_") for field in fields.split()
             ]
-            rows = sources.get(name, getattr(person, name, None)).order_by("added").values_list(*fields.split())
+            rows = (
+                apps.get_model("records", name[:-1])
+                .objects.filter(person=person)
+                .order_by("added")
+                .values_list(*fields.split())
+            )
             add_table(
                 archive, f"{name}.csv", columns, (dict(zip(columns, map(_cell, row), strict=True)) for row in rows)
             )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from cutis.arrays import Array
 from cutis.moles import series
@@ -40,7 +40,9 @@ def _survey(photo: Photo, revision: int) -> Survey:
 
 def usable(person: UUID, pose: str) -> QuerySet[Photo]:
     """A room camera's frames are compared with these, and never with each other."""
-    return Photo.objects.filter(person=person, pose=pose, kind="wide", state="ok").exclude(source="camera")
+    # One that waits to be analysed again, as after an edit of its date, still numbers the moles.
+    good = Q(state="ok") | Q(state="waiting", analyses__gt=0, reason="")
+    return Photo.objects.filter(good, person=person, pose=pose, kind="wide").exclude(source="camera")
 
 
 def analyse_wide(photo: Photo) -> Save:
@@ -79,7 +81,7 @@ def pose_shown(person: UUID, survey: Survey) -> str:
 
 
 def _to_compare_with(photo: Photo, pose: str) -> list[Photo]:
-    """Oldest first: where most moles were first seen or last checked, what awaits a retake, and the neighbours in time."""
+    """Oldest first: where moles were first seen or checked, what awaits a retake, and the neighbours in time."""
     others = usable(photo.person_id, pose).exclude(pk=photo.pk).order_by("taken", "added")
     before = others.filter(taken__lte=photo.taken)
     baselines: dict[UUID, UUID] = {}
@@ -89,7 +91,7 @@ def _to_compare_with(photo: Photo, pose: str) -> list[Photo]:
             baselines[mole] = name
     names = [name for name, _ in Counter(baselines.values()).most_common(_MOST_BASELINES)]
     pending = Finding.objects.filter(person=photo.person_id, state="pending", against__in=before)
-    names += list(set(pending.values_list("against", flat=True)))[:_MOST_BASELINES]
+    names += list({name for both in pending.values_list("against", "photo") for name in both})[: 2 * _MOST_BASELINES]
     names += [one.pk for one in (before.first(), before.last(), others.filter(taken__gt=photo.taken).first()) if one]
     return list(others.filter(pk__in=names))
 
@@ -166,6 +168,8 @@ def judge(mole: Mole, photo: Photo, seen: series.Sighting[UUID], others: dict[UU
     pending = mole.findings.filter(state="pending", against__kind=photo.kind, photo__taken__lte=photo.taken)
     for finding in pending.exclude(photo=photo):
         confirmed = seen.confirms(finding.against_id, finding.kind, finding.measures)  # type: ignore[arg-type]
+        if finding.kind == "new" and seen.confirms(finding.photo_id, "gone"):  # type: ignore[arg-type]
+            confirmed = False
         if confirmed is not None:
             alerts.settle(finding, "confirmed" if confirmed else "dismissed")
     if mole.removed and not any(pair.status == "new" for pair in seen.verdicts.values()):

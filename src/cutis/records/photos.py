@@ -45,9 +45,11 @@ def add_photo(
         del picture
         content = without_location(content)
     suffix = suffix if (suffix := PurePath(name).suffix.lower()) in PHOTO_SUFFIXES else ""
-    taken = _checked(fields.pop("taken", None)) or _plausible(stated)
-    if taken is None and fields.get("source") == "import":
-        raise InputError(f"{name} does not say when it was taken. Import it by itself, and give its date.")
+    given, imported = _checked(fields.pop("taken", None)), fields.get("source") == "import"
+    # A date typed for a whole import is only for the files that have none.
+    taken = (_plausible(stated) or given) if imported else (given or _plausible(stated))
+    if taken is None and imported:
+        raise InputError(f"{name} does not say when it was taken. Type its date, and import it again.")
     photo = Photo(person=person, digest=hashlib.sha256(content).hexdigest(), width=width, height=height, **fields)
     photo.taken, photo.file = taken or timezone.now(), f"photos/{photo.pk.hex[:2]}/{photo.pk.hex}{suffix}"
     if (twin := person.photos.filter(digest=photo.digest).first()) is None:

@@ -10,6 +10,7 @@ from typing import Any
 import dj_database_url
 import django
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 from tzlocal import get_localzone_name
@@ -62,7 +63,7 @@ def configure(folder: Path, own_stores: bool = False, **more: Any) -> None:
     )
     try:
         django.setup()
-    except django.core.exceptions.ImproperlyConfigured as error:
+    except ImproperlyConfigured as error:
         raise UsageError(f'PostgreSQL and S3 need the extra `hub`: pip install ".[hub]" ({error}).') from None
 
 

@@ -162,8 +162,13 @@ def list_photos(request: Request, person: UUID) -> Any:
 
 @api.post("people/{uuid:person}/photos", response={201: PhotoOut})
 def add_photo(
-    request: Request, person: UUID, file: File[UploadedFile], pose: Form[str] = "", mole: Form[UUID | None] = None, taken: Form[datetime | None] = None
-) -> Any:  # fmt: skip
+    request: Request,
+    person: UUID,
+    file: File[UploadedFile],
+    pose: Form[str] = "",
+    mole: Form[UUID | None] = None,
+    taken: Form[datetime | None] = None,
+) -> Any:
     """A wide photo of a `pose`, or a close-up of a `mole`. Poll it until its `state` is no longer `waiting`."""
     owner = access.one(request.user, Person, person)
     of = access.one(request.user, Mole, mole) if mole else None
@@ -249,8 +254,13 @@ def add_visit(request: Request, person: UUID, given: VisitIn, reason: _Text = ""
 
 @api.post("visits/{uuid:visit}/photos", response={201: PhotoOut})
 def add_hand(
-    request: Request, visit: UUID, file: File[UploadedFile], hand: Form[Literal["left", "right"]], side: Form[Literal["palm", "back"]], reason: _Text = ""
-) -> Any:  # fmt: skip
+    request: Request,
+    visit: UUID,
+    file: File[UploadedFile],
+    hand: Form[Literal["left", "right"]],
+    side: Form[Literal["palm", "back"]],
+    reason: _Text = "",
+) -> Any:
     photo = visits.add_view(
         request.user, access.one(request.user, Visit, visit), hand, side, file.name or "", file.read(), reason
     )

@@ -10,6 +10,7 @@ import psutil
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID
 from django.conf import settings
 
 from cutis.files import replacing
@@ -48,7 +49,7 @@ def certificate_for(host: str) -> tuple[Path, str]:
             name, name, key.public_key(), x509.random_serial_number(), start, start + _LIFE
         )
         builder = builder.add_extension(x509.SubjectAlternativeName([subject]), critical=False)
-        builder = builder.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        builder = builder.add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         pem = serialization.Encoding.PEM
         public = builder.sign(key, hashes.SHA256()).public_bytes(pem)
         with replacing(path) as temporary:

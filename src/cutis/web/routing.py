@@ -1,11 +1,12 @@
 """Declare a page. A parameter's name says which table it is from, and `access` decides who gets it."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
@@ -29,10 +30,11 @@ TABLES: dict[str, type[Model]] = {
     "camera": models.Camera, "home": models.Home,
 }  # fmt: skip
 ROUTES: list[URLPattern] = []
+_ANY = UUID(int=0)
 
 
 class Request(HttpRequest):
-    user: Account  # type: ignore[assignment]
+    user: Account
 
 
 View = Callable[..., HttpResponseBase]
@@ -107,13 +109,21 @@ def reason_of(request: HttpRequest) -> str:
 
 
 def upload(request: HttpRequest) -> tuple[str, bytes]:
-    if (file := cast(UploadedFile | None, request.FILES.get("file"))) is None:
+    if (file := request.FILES.get("file")) is None:
         raise InputError("Choose a file first.")
     return file.name or "The file", file.read(MAX_BYTES + 1)
 
 
 def url(name: str, *about: Any) -> str:
-    return reverse(name, args=[getattr(one, "pk", one) for one in about])
+    keys = [getattr(one, "pk", one) for one in about]
+    pattern = _reversed(name, *(_ANY if isinstance(key, UUID) else key for key in keys))
+    return pattern.format(*(key for key in keys if isinstance(key, UUID)))
+
+
+@lru_cache(maxsize=1000)
+def _reversed(name: str, *keys: Any) -> str:
+    """Reversing is slow, and a page has hundreds of links that differ only in an id."""
+    return reverse(name, args=keys).replace(str(_ANY), "{}")
 
 
 def show(request: HttpRequest, template: str, /, **values: Any) -> HttpResponse:

@@ -17,7 +17,8 @@ def _day(moment: date) -> str:
 
 
 def environment(**options: Any) -> Environment:
-    made = Environment(**options | {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True})
+    options.update(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    made = Environment(**options)
     made.globals.update(
         url=url, POSES=POSES, is_hub=settings.IS_HUB, is_demo=settings.IS_DEMO, today=timezone.localdate
     )

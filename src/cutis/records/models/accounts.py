@@ -1,7 +1,5 @@
 """Who may do what, and what they did."""
 
-from typing import ClassVar
-
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
@@ -18,7 +16,7 @@ class Account(Record, AbstractBaseUser):
     alert_urls = models.TextField(blank=True, max_length=2000)
 
     USERNAME_FIELD = "name"
-    objects: ClassVar[BaseUserManager["Account"]] = BaseUserManager()
+    objects = BaseUserManager()
 
 
 class Link(Record):

@@ -40,6 +40,7 @@ def mole(request: Request, mole: Mole) -> HttpResponse:
     timelines = {}
     for kind, title in (("wide", "In the rounds"), ("closeup", "Close-ups")):
         rows = mole.sightings.filter(photo__kind=kind).select_related("photo").order_by("photo__taken", "photo__added")
+        rows = rows.only("mole", "size", "size_error", "diameter_mm", "photo__taken", "photo__kind")
         # The first stays however long the timeline grows, since slow change shows against it.
         seen = list(dict.fromkeys([*rows[:1], *reversed(rows.reverse()[:_SHOWN])]))
         timelines[title] = seen, _size_chart(seen)

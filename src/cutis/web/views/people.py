@@ -76,7 +76,10 @@ def person(request: Request, person: Person) -> HttpResponse:
         latest=rounds.latest_photos(person),
         rounds=list(person.rounds.order_by("-day")[:12]),
         marks=person.moles.filter(pose="").order_by("number")[:200],
-        unsettled=person.photos.filter(state__in=("waiting", "retake", "error"), round=None).exclude(kind="hand")[:20],
+        unsettled=person.photos.filter(
+            state__in=("retake", "error"), round=None, source__in=("upload", "import")
+        ).exclude(kind="hand")[:20],
+        waiting=person.photos.filter(state="waiting").order_by("taken").last(),
         **course_of(person),
     )
 

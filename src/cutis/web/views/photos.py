@@ -5,7 +5,7 @@ from django.http import Http404, HttpResponse, JsonResponse
 
 from cutis.errors import InputError
 from cutis.lesions.classes import CONFIRMABLE
-from cutis.records import alerts, moles, photos, rounds
+from cutis.records import alerts, moles, photos, rounds, worker
 from cutis.records.models import Person, Photo, Round
 from cutis.records.poses import POSES
 from cutis.web.routing import Request, choice, field, fields, get, go, post, say, show, text, tick, upload
@@ -88,9 +88,7 @@ def photo(request: Request, photo: Photo) -> HttpResponse:
 
 @get("photos/<uuid:photo>/state")
 def photo_state(request: Request, photo: Photo) -> HttpResponse:
-    from cutis.records.worker import troubles
-
-    return JsonResponse({"waiting": photo.state == "waiting", "detail": troubles().get("Analysis", "")})
+    return JsonResponse({"waiting": photo.state == "waiting", "detail": worker.troubles().get("Analysis", "")})
 
 
 @post("photos/<uuid:photo>/date")
