@@ -25,8 +25,8 @@ def numbered_map(photo: Photo, marks: Iterable[tuple[int, float, float, float, s
         colour, corner = COLOURS.get(status, CYAN), (centre[0] + radius + 2, centre[1] - radius // 2)
         cv2.circle(pixels, centre, radius, colour, round(2 * size) + (status in ("changed", "new")), cv2.LINE_AA)
         # Thicker text is also wider, so the dark rim is made of shifted copies.
-        for ink, right, down in [*(((0, 0, 0), *step) for step in product((-1, 1), repeat=2)), (colour, 0, 0)]:
-            at = corner[0] + right, corner[1] + down
+        for right, down in [*product((-1, 1), repeat=2), (0, 0)]:
+            at, ink = (corner[0] + right, corner[1] + down), (0, 0, 0) if right else colour
             cv2.putText(pixels, str(number), at, cv2.FONT_HERSHEY_SIMPLEX, size, ink, 2, cv2.LINE_AA)
     return pixels
 

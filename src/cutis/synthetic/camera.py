@@ -47,10 +47,10 @@ def rephotograph(source: Pixels, rng: Generator, strength: float = 1.0, stray_ha
     flat = project(to_source, grid)
     places = (flat + _bend(waves, flat) - 0.5).reshape(coarse[1] + 3, -1, 2).astype(np.float32)
     places = cv2.resize(places, None, fx=8, fy=8)[8 : 8 + size[1], 8 : 8 + size[0]]
-    light: Array = to_linear(_with_hairs(source, rng, stray_hairs))
+    light = to_linear(_with_hairs(source, rng, stray_hairs))
     light = cv2.GaussianBlur(light, (0, 0), 0.3 / zoom)
     light = cv2.remap(light, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderValue=(0.1, 0.11, 0.12))
-    light = cv2.GaussianBlur(light, (0, 0), 0.3 + strength * rng.uniform(0, 1.2))
+    light = np.asarray(cv2.GaussianBlur(light, (0, 0), 0.3 + strength * rng.uniform(0, 1.2)), np.float32)
     light *= (1 + strength * 0.08 * noise(rng, size, extent))[..., None]
     light *= ((1 + strength * rng.uniform(-0.3, 0.3)) * (1 + strength * rng.uniform(-0.06, 0.06, 3))).astype(np.float32)
     codes = from_linear(0.3 * cv2.pow(light / 0.3, 1 + strength * rng.uniform(-0.1, 0.1)))
