@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from cutis.records import photos
 from cutis.records.following import usable
-from cutis.records.models import Person, Photo, Round
+from cutis.records.models import Mole, Person, Photo, Round
 from cutis.records.poses import POSES, Pose
 
 EVERY = timedelta(30)
@@ -48,6 +48,14 @@ def stops(round: Round) -> list[Stop]:
 
 def guide(round: Round, pose: str) -> Photo | None:
     return usable(round.person_id, pose).exclude(round=round).order_by("taken").last()
+
+
+def missed(round: Round, pose: str) -> list[Mole]:
+    """The moles of the guide that none of this round's photos shows, and that were therefore not compared."""
+    if (earlier := guide(round, pose)) is None:
+        return []
+    moles = round.person.moles.filter(sightings__photo=earlier, removed=False)
+    return list(moles.exclude(sightings__photo__round=round).order_by("number"))
 
 
 def latest_photos(person: Person) -> dict[str, Photo]:

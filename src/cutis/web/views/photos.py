@@ -48,6 +48,7 @@ def round_pose(request: Request, round: Round, pose: str) -> HttpResponse:
         stop=stop,
         following=following,
         guide=rounds.guide(round, pose),
+        missed=rounds.missed(round, pose),
         **_map_of(stop.photo),
     )
 
