@@ -39,7 +39,7 @@ def rows(study: Study) -> Iterator[dict[str, Any]]:
         own, first = (baselines.get((visit.person_id, rater)) for rater in (one.rater, results.CLINICIAN))
         baseline = own.score.total if own else None
         shared = {"subject": subject.code, "arm": subject.arm, "planned_day": visit.planned_day, "rater": one.rater}
-        shared |= {"study_day": first and (visit.day - first.visit.day).days, "model": study.model.version}
+        shared |= {"study_day": (visit.day - first.visit.day).days if first else None, "model": study.model.version}
         responded = 4 * total <= baseline if baseline and total is not None and own is not one else None
         shared |= {"hecsi": total, "baseline_hecsi": baseline, "hecsi_75": responded}
         for name, area in one.score.areas.items():

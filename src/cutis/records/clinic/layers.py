@@ -44,8 +44,10 @@ class Layers:
         )
 
     def percent(self, mask: Mask) -> float:
-        return 100 * np.count_nonzero(mask) / max(np.count_nonzero(self.skin), 1)
+        return 100 * int(np.count_nonzero(mask)) / max(int(np.count_nonzero(self.skin)), 1)
 
     def by_area(self, mask: Mask) -> dict[str, float]:
-        shares = area_shares(self.areas, mask, 0.3 * float(np.sqrt(np.count_nonzero(self.areas))))
+        left, top, width, height = cv2.boundingRect((self.areas | self.skin).astype(np.uint8))
+        part = np.s_[top : top + max(height, 1), left : left + max(width, 1)]
+        shares = area_shares(self.areas[part], mask[part], 0.3 * float(np.sqrt(np.count_nonzero(self.areas))))
         return {name: share.affected_percent for name, share in shares.items()}

@@ -51,12 +51,9 @@ def scores(visits: list[Visit], codes: dict[object, str]) -> Iterator[Scored]:
         yield Scored(visit, CLINICIAN, score_of(visit.views.all(), visit.grades))
         layers = {view.pk: Layers.of(view) for view in visit.views.all() if view.layers and visit.ratings.all()}
         for rating in sorted((r for r in visit.ratings.all() if r.done), key=lambda r: codes[r.rater_id]):
-            areas = {
-                p.view_id: layers[p.view_id].by_area(layers[p.view_id].marked_by(p)) for p in rating.paintings.all()
-            }
-            score = score_of(
-                [view for view in visit.views.all() if view.pk in areas], rating.grades, lambda v, own=areas: own[v.pk]
-            )  # type: ignore[misc]
+            painted = [(p.view_id, layers[p.view_id], p) for p in rating.paintings.all() if p.view_id in layers]
+            areas = {view: own.by_area(own.marked_by(painting)) for view, own, painting in painted}
+            score = score_of(visit.views.all(), rating.grades, areas)
             yield Scored(visit, codes[rating.rater_id], score)
 
 
@@ -67,7 +64,8 @@ class Standing:
     photos: int
     area_error: float
     area_bias: float
-    dice: float
+    dice: float | None
+    """Over the photos in which either marked something; clear hands would flatter it."""
     icc: Figure
 
 
@@ -84,7 +82,7 @@ def agreement(study: Study, share: float = 0.5) -> Agreement:
     visits, codes = loaded_visits(study), rater_codes(study)
     photos: list[tuple[str, dict[str, float]]] = []
     against: dict[str, list[tuple[str, float, float, float]]] = {}
-    for visit, view in ((visit, view) for visit in visits for view in visit.views.all() if view.layers):
+    for visit, view in ((v, one) for v in visits for one in v.views.all() if one.layers):
         own = {codes[r.rater_id]: p for r in visit.ratings.all() for p in r.paintings.all() if p.view_id == view.pk}
         if len(own) > 1:  # a lone rater is their own consensus, which says nothing
             layers, person = Layers.of(view), str(visit.person_id)
@@ -111,9 +109,8 @@ def agreement(study: Study, share: float = 0.5) -> Agreement:
 def _standing(rows: list[tuple[str, float, float, float]]) -> Standing:
     own, agreed, dice = np.array([row[1:] for row in rows]).T
     icc = _icc([(person, {"own": first, "agreed": second}) for person, first, second, _ in rows])[2]
-    return Standing(
-        len(rows), float(np.abs(own - agreed).mean()), float((own - agreed).mean()), float(dice.mean()), icc
-    )
+    overlap = float(dice[marked].mean()) if (marked := own + agreed > 0).any() else None
+    return Standing(len(rows), float(np.abs(own - agreed).mean()), float((own - agreed).mean()), overlap, icc)
 
 
 def _icc(cases: list[tuple[str, dict[str, float]]]) -> tuple[str, int, Figure]:

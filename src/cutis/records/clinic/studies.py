@@ -117,7 +117,7 @@ def grid(study: Study) -> list[tuple[Subject, list[Cell]]]:
 def assign(
     account: Account, study: Study, raters: Sequence[Account], count: int | None, whole: bool, reason: str = ""
 ) -> int:
-    """Give raters the same `count` visits or single photos, drawn at random; all with None. Returns the photos given."""
+    """Give raters the same `count` visits or single photos, drawn at random; all with None. Returns how many."""
     allow_edit(account, study, reason, f"Gave work to {', '.join(map(str, raters))}")
     had = set(Painting.objects.filter(rating__study=study).values_list("rating__rater", "view"))
     units: dict[object, list[tuple[Account, HandView]]] = {}
@@ -151,6 +151,15 @@ def areas_shown(rating: Rating) -> list[str]:
     return ["fingertips", "fingers", *(f"{side}s" for side in ("palm", "back") if side in sides), "wrists"]
 
 
+def _unmeasurable(rating: Rating) -> list[str]:
+    """The areas that would leave a whole visit without a total."""
+    views = rating.visit.views.all()
+    if rating.paintings.count() < len(views):
+        return []
+    score = visits.score_of(views, rating.grades, {view.pk: view.areas for view in views})
+    return [area for area in areas_shown(rating) if score.areas[area].score is None]
+
+
 def rate(rating: Rating, grades: visits.Grades, done: bool) -> None:
     """The grades are kept even if the rating cannot be finished yet."""
     _check_open(rating)
@@ -165,5 +174,7 @@ def rate(rating: Rating, grades: visits.Grades, done: bool) -> None:
     ]
     if done and blank:
         raise InputError(f"Your grades are saved. Grade every sign of the {', '.join(blank)}, or give an extent of 0.")
+    if done and (unknown := _unmeasurable(rating)):
+        raise InputError(f"Your grades are saved. The photos give no extent for the {', '.join(unknown)}: choose one.")
     rating.done = done
     rating.save()

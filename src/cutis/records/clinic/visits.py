@@ -1,11 +1,11 @@
 """A visit: four photos, their corrections, the clinician's grades, and the score."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple, cast
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.utils import timezone
@@ -96,7 +96,7 @@ def analyse_hand(photo: Photo) -> Save:
     return save
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _unaided(photo: Photo, file: str) -> EczemaResult:
     return brush.thawed(photos.picture_of(photo), storage.read(file))
 
@@ -157,15 +157,23 @@ def delete_visit(account: Account, visit: Visit, reason: str = "") -> None:
     Visit.objects.filter(pk=visit.pk).delete()
 
 
+def _has_strokes(view: HandView) -> bool:
+    return any(stroke["points"] for stroke in view.strokes)
+
+
 def score_of(
-    views: Iterable[HandView], grades: Grades, areas: Callable[[HandView], Any] = lambda v: v.areas
+    views: Iterable[HandView], grades: Grades, painted: Mapping[UUID, Mapping[str, float]] | None = None
 ) -> hecsi.Hecsi:
-    """A blurred photo proposes no extent until someone has corrected it."""
-    sure = [view for view in views if view.layers and (view.photo.result.get("status") == "ok" or view.strokes)]
+    """With a rater's `painted` areas, or else the clinic's own. A blurred photo counts once someone has painted it."""
+    views = list(views)
+    if painted is None:
+        painted = {
+            v.pk: v.areas for v in views if v.layers and (v.photo.result.get("status") == "ok" or _has_strokes(v))
+        }
     given = {
         a: hecsi.Grades({n: g for n, g in own.items() if n != "extent"}, own.get("extent")) for a, own in grades.items()
     }
-    return hecsi.score_visit([hecsi.View(view.hand, view.side, areas(view)) for view in sure], given)
+    return hecsi.score_visit([hecsi.View(v.hand, v.side, painted[v.pk]) for v in views if v.pk in painted], given)
 
 
 class Point(NamedTuple):

@@ -21,10 +21,12 @@ class Painter {
     this.photo.addEventListener("load", () => this.draw());
     if (this.address) {
       this.form.beforeSubmit = async () => {
-        await this.save();
+        for (let rounds = Math.ceil(this.unsent.length / 200); rounds > 0; rounds--) await this.save();
         if (this.unsent.length) throw new Error("Some strokes are not saved yet.");
       };
-      setInterval(() => this.unsent.length && !this.sending && this.save(), 3000);
+      // Half a reason must not reach the audit log.
+      const typing = () => document.activeElement?.name === "reason";
+      setInterval(() => this.unsent.length && !this.sending && !typing() && this.save(), 3000);
       this.save();
     }
   }
@@ -76,7 +78,7 @@ class Painter {
     const id = [...crypto.getRandomValues(new Uint32Array(3))].map((number) => number.toString(36)).join("");
     const radius = Math.min(width / Math.max(box.width, box.height), 0.25);
     // A second finger means a pinch, and takes back what the first began.
-    const draws = this.fingers.size === 1 && this.tool !== "move" && event.button === 0;
+    const draws = this.fingers.size === 1 && this.tool !== "move" && event.button === 0 && this.photo.naturalWidth > 0;
     this.current = draws ? { id, tool: this.tool, radius, points: [this.onPhoto(event)] } : null;
     this.draw();
   }

@@ -3,6 +3,7 @@
 from django.http import HttpResponse, JsonResponse
 
 from cutis.eczema.hecsi import SIGNS
+from cutis.errors import InputError
 from cutis.records import access
 from cutis.records.clinic import studies
 from cutis.records.models import Painting, Rating
@@ -31,7 +32,7 @@ def rating(request: Request, rating: Rating) -> HttpResponse:
 @post("ratings/<uuid:rating>/grade", RATER)
 def rate(request: Request, rating: Rating) -> HttpResponse:
     studies.rate(rating, grades_of(request), done := "done" in request.POST)
-    return go(request, "ratings") if done else JsonResponse({"detail": "Saved."})
+    return go(request, "ratings") if done else JsonResponse({"detail": "Saved. It counts once you finish the case."})
 
 
 @get("paintings/<uuid:painting>", RATER)
@@ -41,7 +42,10 @@ def painting(request: Request, painting: Painting) -> HttpResponse:
 
 @get("paintings/<uuid:painting>/photo.jpg", RATER)
 def painting_photo(request: Request, painting: Painting) -> HttpResponse:
-    return whole(painting.view.photo, "large")
+    try:
+        return whole(painting.view.photo, "large")
+    except InputError:  # its text holds the photo's date
+        raise InputError("This photo cannot be opened. Tell the study's staff.") from None
 
 
 @post("paintings/<uuid:painting>/strokes", RATER, logged=False)

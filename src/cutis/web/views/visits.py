@@ -30,6 +30,8 @@ class Edits(BaseModel):
 
     @classmethod
     def of(cls, request: Request) -> "Edits":
+        if request.content_type == "multipart/form-data":
+            raise InputError("Send the strokes as JSON.")
         try:
             return cls.model_validate_json(request.body)
         except ValidationError as error:
@@ -99,10 +101,16 @@ def correct_hand(request: Request, view: HandView) -> HttpResponse:
     )
 
 
+@post("hands/<uuid:view>/finish")
+def finish_hand(request: Request, view: HandView) -> HttpResponse:
+    """The page sends this once every stroke is saved."""
+    return go(request, "visit", view.visit_id)
+
+
 def _overlay(result: EczemaResult) -> str:
     assert result.eczema and result.hand
     layer = brush.over_photo(result.eczema, result.eczema.field > 127, 800)[..., None] * np.array(_ECZEMA, np.uint8)
     for code, colour in _EDGES.items() if result.hand.areas is not None else ():
-        area = cv2.erode(brush.over_photo(result.eczema, result.hand.areas == code, 800), np.ones((3, 3)))
+        area = cv2.erode(brush.over_photo(result.eczema, np.asarray(result.hand.areas == code), 800), np.ones((3, 3)))
         cv2.drawContours(layer, cv2.findContours(area, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour, 2)
     return data_url(cv2.imencode(".png", layer)[1].tobytes(), "image/png")
