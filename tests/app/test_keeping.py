@@ -19,7 +19,7 @@ from django.utils import timezone
 from PIL import Image
 
 from cutis.photo.drawing import encode
-from cutis.records import accounts, backup, moles, people, photos, storage, worker
+from cutis.records import accounts, backup, moles, people, photos, schema, site, storage, worker
 from cutis.records.models import Finding, Leftover, Mole, Person, Photo, Setting
 from cutis.synthetic.camera import rephotograph
 from cutis.synthetic.lesions import draw_lesion
@@ -202,3 +202,10 @@ def test_a_phone_gets_https_only_once_that_is_chosen(serve, owner, data):
     assert "Secure" in httpx.get(f"https://127.0.0.1:{port}/login", verify=trust, timeout=60).headers["set-cookie"]
     Setting.write("phone", False)
     until(lambda: not listens())
+
+
+def test_an_upgrade_is_preceded_by_a_backup(owner, data, monkeypatch):
+    monkeypatch.setattr(schema, "latest", lambda: "9999_later")
+    site.migrate()
+    (made,) = (data / "backups").glob("before-upgrade-0001*")
+    assert b"Zyxwv" in zipfile.ZipFile(made).read("rows/records_person.jsonl")
