@@ -5,6 +5,7 @@ import re
 import zipfile
 from datetime import date, timedelta
 from itertools import combinations, count
+from pathlib import PurePath
 from uuid import uuid4
 
 import numpy as np
@@ -18,9 +19,11 @@ from PIL import Image, ImageDraw
 from sklearn.metrics import cohen_kappa_score
 
 import cutis
+from cutis.eczema import brush
 from cutis.eczema.hecsi import AREAS, SIGNS
 from cutis.errors import InputError
 from cutis.home.background import train_next
+from cutis.photo.reader import decode_photo
 from cutis.records import accounts, storage, versions, worker
 from cutis.records.clinic import results, studies, visits
 from cutis.records.clinic.strokes import Edit
@@ -332,6 +335,14 @@ def test_strokes_correct_the_mask_and_survive_being_sent_twice(trial):
     ):
         assert trial.doctor.post(address, body, content_type="application/json").status_code == 400
     assert trial.doctor.post(address, {"reason": "a form"}).status_code == 400
+
+
+def test_a_stored_analysis_spreads_a_stroke_as_a_fresh_one_does():
+    fresh = cutis.measure_eczema(photo := decode_photo(hand(), PurePath("hand.jpg")))
+    hint = [brush.Stroke("other", 0.02, [PALM])]
+    first, second = (brush.retouched(one, hint) for one in (fresh, brush.thawed(photo, brush.frozen(fresh))))
+    assert first.affected_percent < fresh.affected_percent - 1
+    assert second.affected_percent == pytest.approx(first.affected_percent, abs=0.05)
 
 
 def test_raters_get_the_same_draw_and_cannot_finish_early(trial):

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from cutis.arrays import Array
+from cutis.cores import serial_blas
 from cutis.eczema import hand as parts
 from cutis.eczema.analysis import EczemaResult
 from cutis.eczema.hand import Hand
@@ -22,6 +23,7 @@ PAINT = {"paint": 1, "erase": 0}
 HINTS = {"eczema": 1, "other": 2}
 AREAS = {"fingertips": parts.FINGERTIPS, "fingers": parts.FINGERS, "hand": parts.BODY, "wrist": parts.WRIST, "none": 0}
 _UNTOUCHED = 255
+_COMPONENTS = 24
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def blank(frame: Box, longest: int) -> Array:
     return np.zeros(fitted_size(frame.width * longest, frame.height * longest, longest)[::-1], np.uint8)
 
 
+@serial_blas
 def retouched(result: EczemaResult, strokes: Sequence[Stroke]) -> EczemaResult:
     """Hints spread to skin that looks alike; the brush, the eraser and the areas change only what they cover."""
     frame = result.photo.frame
@@ -80,12 +83,20 @@ def over_photo(outline: Outline, values: Array, longest: int) -> Array:
     return canvas
 
 
+@serial_blas
+def _main_components(patches: Array) -> Array:
+    """Strokes spread by these alone, and finding them at each stroke would take longer than the networks did."""
+    centred = patches - patches.mean(axis=(0, 1))
+    rows = centred.reshape(-1, patches.shape[2])
+    return np.asarray(centred @ np.linalg.eigh(rows.T @ rows)[1][:, -_COMPONENTS:], np.float16)
+
+
 def frozen(result: EczemaResult) -> bytes:
     """All that the networks computed, so that strokes never run them again."""
     assert result.skin and result.eczema and result.hand
     hand = {"areas": result.hand.areas, "radius": result.hand.radius_px} if result.hand.areas is not None else {}
     fields = {"skin": result.skin.outline.field, "eczema": result.eczema.field, "logits": result.logits}
-    return pack(window=result.skin.outline.window, patches=result.skin.patches.astype(np.float16), **fields, **hand)
+    return pack(window=result.skin.outline.window, patches=_main_components(result.skin.patches), **fields, **hand)
 
 
 def thawed(photo: Photo, content: bytes) -> EczemaResult:
