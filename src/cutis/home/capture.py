@@ -26,8 +26,10 @@ TOO_FAR = (
 KEPT = "A photo of recognised skin was kept."
 RETENTION_DAYS = 14
 _MOST_A_DAY = 12
-_FEWEST_PX = 5.0
-_ENROLLED_PX = 1600
+_FEWEST_PX = 12.0
+"""At 10 px, over a quarter of the moles on a drawn back went unseen."""
+_ENROLLED_PX = (1600, 640)
+"""Alignment fails below about half the scale, so distant skin is tried against a smaller copy."""
 
 
 def is_paused() -> bool:
@@ -43,25 +45,30 @@ def consider(pixels: Pixels) -> str:
     survey = find_moles(Picture.from_pixels(pixels))
     if survey.reason:
         return EMPTY if survey.reason == NO_SKIN or not survey.skin.any() else f"{survey.reason.split('.')[0]}."
-    matches = [
-        (alignment, photo)
+    outcomes = [
+        _keep(survey, photo, *match)
         for person in Person.objects.filter(watched=True)
         for pose, photo in rounds.latest_photos(person).items()
-        if pose != "face"
-        and (alignment := align(_enrolled(photo), survey))
-        and alignment.evidence > 1.5 * LEAST_EVIDENCE
+        if pose != "face" and (match := _recognised(survey, photo))
     ]
-    outcomes = [_keep(survey, alignment, photo) for alignment, photo in matches]
     return KEPT if KEPT in outcomes else next(iter(outcomes), STRANGER)
 
 
+def _recognised(survey: Survey, photo: Photo) -> tuple[Survey, Alignment] | None:
+    for longest in _ENROLLED_PX:
+        alignment = align(known := _enrolled(photo, longest), survey)
+        if alignment and alignment.evidence > 1.5 * LEAST_EVIDENCE:
+            return known, alignment
+    return None
+
+
 @lru_cache(maxsize=64)
-def _enrolled(photo: Photo) -> Survey:
-    return find_moles(Picture.from_pixels(photos.picture_of(photo).view(longest=_ENROLLED_PX)))
+def _enrolled(photo: Photo, longest: int) -> Survey:
+    return find_moles(Picture.from_pixels(photos.picture_of(photo).view(longest=longest)))
 
 
-def _keep(survey: Survey, alignment: Alignment, enrolled: Photo) -> str:
-    person, known = enrolled.person, _enrolled(enrolled)
+def _keep(survey: Survey, enrolled: Photo, known: Survey, alignment: Alignment) -> str:
+    person = enrolled.person
     zoom = np.sqrt(
         np.median(np.abs(np.linalg.det(alignment.forward.frames(known.landmarks[alignment.pairs[:, 0], :2]))))
     )
@@ -94,11 +101,11 @@ def _only_the_skin(survey: Survey, known: Survey, alignment: Alignment) -> Pixel
     """The skin that the enrolled photo shows too, and that the landmarks vouch for. The rest turns grey."""
     cells = np.argwhere(survey.skin[::3, ::3])[:, ::-1]
     there = alignment.backward((3 * cells + 1.5) * survey.size / survey.skin.shape[::-1])
-    kept = np.zeros(survey.skin[::3, ::3].shape, np.uint8)
-    kept[cells[:, 1], cells[:, 0]] = known.shows_skin(there)
-    partners = survey.landmarks[alignment.pairs[:, 1], :2] * kept.shape[1] / survey.size[0]
-    vouched = cv2.fillConvexPoly(0 * kept, cv2.convexHull(partners.astype(np.int32)), 1)
-    kept = cv2.morphologyEx(kept, cv2.MORPH_CLOSE, np.ones((3, 3))) & cv2.dilate(vouched, np.ones((7, 7)))
+    shared: Pixels = np.zeros_like(survey.skin[::3, ::3], np.uint8)
+    shared[cells[:, 1], cells[:, 0]] = known.shows_skin(there)
+    partners = survey.landmarks[alignment.pairs[:, 1], :2] * shared.shape[1] / survey.size[0]
+    vouched = cv2.fillConvexPoly(0 * shared, cv2.convexHull(partners.astype(np.int32)), 1)
+    kept = cv2.min(cv2.morphologyEx(shared, cv2.MORPH_CLOSE, np.ones((3, 3))), cv2.dilate(vouched, np.ones((7, 7))))
     kept = cv2.resize(kept, survey.size.tolist(), interpolation=cv2.INTER_NEAREST)
     left, top, width, height = cv2.boundingRect(kept)
     return np.where(kept[..., None] > 0, survey.levels[0], np.uint8(96))[top : top + height, left : left + width]

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
 from cutis.errors import InputError
-from cutis.home.messages import MOST_ROWS, Batch, Receipt, Row, State
+from cutis.home.messages import MOST_ROWS, Batch, Receipt, Row, State, Table
 from cutis.records import storage, versions
 from cutis.records.accounts import digest_of, new_secret
 from cutis.records.models import CopiedFile, Copy, Home
@@ -31,9 +31,8 @@ def home_of(token: str) -> Home | None:
 def state_of(home: Home) -> State:
     Home.objects.filter(pk=home.pk).update(seen=timezone.now())
     model = versions.adopted("closeup")
-    return State(
-        installation=home.installation, batches=home.batches, last_batch=home.last_batch, model=model and model.digest
-    )
+    digest = model.digest if model else None
+    return State(installation=home.installation, batches=home.batches, last_batch=home.last_batch, model=digest)
 
 
 @transaction.atomic
@@ -89,6 +88,6 @@ def add_file(home: Home, digest: str, content: bytes) -> None:
         return
 
 
-def rows_of(home: Home, table: str, after: UUID | None) -> list[Row]:
+def rows_of(home: Home, table: Table, after: UUID | None) -> list[Row]:
     copies = home.copies.filter(table=table, **({"row__gt": after} if after else {})).order_by("row")[:MOST_ROWS]
-    return [Row(table=copy.table, id=copy.row, values=copy.values, digest=copy.digest or None) for copy in copies]  # type: ignore[arg-type]
+    return [Row(table=table, id=copy.row, values=copy.values, digest=copy.digest or None) for copy in copies]

@@ -113,6 +113,6 @@ class Bridge:
                 close_old_connections()
                 with suppress(DatabaseError):  # the switch then shows that it did not move
                     capture.set_paused(word == b"ON")
-        elif not message.retain and says_motion(message.payload):
+        elif not message.retain and says_motion(bytes(message.payload)):
             for _, sensor in (pair for pair in self._sensors if topic_matches_sub(pair[0], message.topic)):
                 sensor.set()

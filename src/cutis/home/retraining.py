@@ -39,7 +39,8 @@ def retrain(training: Training, folder: Path) -> None:
     ):
         raise InputError(
             f"Too few contributions. A third of the people are held out; that needs {FEWEST_PEOPLE} with a malignant "
-            f"lesion and {FEWEST_PEOPLE} with a benign one (now {people[True]} and {people[False]}), with melanomas and nevi."
+            f"lesion and {FEWEST_PEOPLE} with a benign one (now {people[True]} and {people[False]}), "
+            "with melanomas and nevi."
         )
     method, stored = PhotoHead(), versions.adopted("closeup")
     model, current = method.fit(trained), versions.loaded(stored) if stored else bundled.classifier("closeup")

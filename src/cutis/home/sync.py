@@ -6,9 +6,10 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
+from typing import Any, cast
+from uuid import UUID, uuid4
 
 import httpx
 from django.conf import settings
@@ -17,7 +18,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from cutis.errors import CutisError, InputError, UsageError
-from cutis.home.messages import MOST_ROWS, Batch, Contribution, Receipt, Row, State
+from cutis.home.messages import MOST_ROWS, Batch, Contribution, Receipt, Row, State, Table
 from cutis.learn.model_file import ModelFile
 from cutis.records import outbox, schema, storage, versions
 from cutis.records.models import Account, Person, Photo, Setting, StoredModel, Unsent
@@ -113,7 +114,7 @@ def sync(overwrite: bool = False) -> dict[str, Any]:
     """Send what changed, and install a newer model. With nothing new this is one request and a few queries."""
     with _lock(), _talking(connection := _connection()) as client:
         state, sent = _state(client), {"rows": 0, "photos": 0}
-        last = state.last_batch and str(state.last_batch)
+        last = _last_batch(state)
         if state.batches == connection.batches + 1 and last in connection.unanswered:
             connection.batches, connection.last_batch = state.batches, last
         in_step = (state.batches, last) == (connection.batches, connection.last_batch)
@@ -121,21 +122,30 @@ def sync(overwrite: bool = False) -> dict[str, Any]:
         if not overwrite and (foreign or (not in_step and state.batches >= connection.batches)):
             raise CutisError(_AHEAD)
         if overwrite or not in_step or not (state.batches or connection.step):  # a new hub, or one that lost its data
-            with transaction.atomic():
-                Unsent.objects.all().delete()
-                for person in Person.objects.exclude(backed_up=False, contributes=False):
-                    outbox.note_everything_of(person)
-                connection.batches, connection.last_batch, connection.step = state.batches, last, "start"
-                connection.save()
+            _start_over(connection, state)
         while (unsent := list(Unsent.objects.order_by("pk")[:MOST_ROWS])) or connection.step:
             _send(client, connection, unsent, sent)
         return sent | {"model": _install(client, state.model)}
 
 
+def _last_batch(state: State) -> str | None:
+    return str(state.last_batch) if state.last_batch else None
+
+
+@transaction.atomic
+def _start_over(connection: Connection, state: State) -> None:
+    """Queue every row. Once they are sent, the hub drops whatever else it holds of this home."""
+    Unsent.objects.all().delete()
+    for person in Person.objects.exclude(backed_up=False, contributes=False):
+        outbox.note_everything_of(person)
+    connection.batches, connection.last_batch, connection.step = state.batches, _last_batch(state), "start"
+    connection.save()
+
+
 def _send(client: httpx.Client, connection: Connection, unsent: list[Unsent], sent: dict[str, int]) -> None:
     rows, files = _rows(unsent)
     step: Any = "start" if connection.step == "start" else "" if unsent else "finish"
-    batch = Batch(installation=installation(), id=uuid4(), follows=connection.batches, step=step, rows=rows)  # type: ignore[arg-type]
+    batch = Batch(installation=UUID(installation()), id=uuid4(), follows=connection.batches, step=step, rows=rows)
     connection.unanswered = [*connection.unanswered[-50:], str(batch.id)]
     connection.save()
     reply = client.post("batch", content=batch.model_dump_json(), headers={"Content-Type": "application/json"})
@@ -159,37 +169,37 @@ def _send(client: httpx.Client, connection: Connection, unsent: list[Unsent], se
 
 
 def _rows(unsent: list[Unsent]) -> tuple[list[Row], dict[str, str]]:
-    """Each row as it is now. One that is gone, or whose person has not agreed, is a deletion."""
-    rows, files = [], {}
+    """Each row as it is now, and the photos' files by digest."""
+    rows, files = list[Row](), dict[str, str]()
     for name, table in outbox.TABLES.items():
         ids = list(dict.fromkeys(row.row for row in unsent if row.table == name))
-        found = (table.objects if table is Person else table.objects.select_related("person")).in_bulk(ids)
-        for key in ids:
-            row = found.get(key)
-            person, digest = getattr(row, "person", row), getattr(row, "digest", None)
-            kept = row and person.backed_up and getattr(row, "kind", "") != "hand"
-            rows.append(
-                Row(table=name, id=key, values=schema.as_row(row) if kept else None, digest=digest if kept else None)
-            )  # type: ignore[arg-type]
-            if table is Photo:
-                files |= {row.digest: row.file} if row else {}
-                given = row and person.contributes and row.diagnosis and row.result.get("kind") == "closeup"
-                values = (
-                    Contribution(person=person.pk, diagnosis=row.diagnosis, window=row.result["window"]).model_dump(
-                        mode="json"
-                    )
-                    if given
-                    else None
-                )
-                rows.append(Row(table="contribution", id=key, values=values, digest=digest if given else None))
+        found = (table.objects if name == "person" else table.objects.select_related("person")).in_bulk(ids)
+        rows += [_copy(cast(Table, name), key, found.get(key)) for key in ids]
+        if name == "photo":
+            rows += [_contribution(key, found.get(key)) for key in ids]
+            files = {photo.digest: photo.file for photo in found.values()}
     return rows, files
+
+
+def _copy(table: Table, key: UUID, row: Any) -> Row:
+    """A row that is gone, or whose person has not agreed, is a deletion."""
+    if row is None or not getattr(row, "person", row).backed_up or (table == "photo" and row.kind == "hand"):
+        return Row(table=table, id=key, values=None)
+    return Row(table=table, id=key, values=schema.as_row(row), digest=getattr(row, "digest", None))
+
+
+def _contribution(key: UUID, photo: Photo | None) -> Row:
+    if not (photo and photo.person.contributes and photo.diagnosis and photo.result.get("kind") == "closeup"):
+        return Row(table="contribution", id=key, values=None)
+    given = Contribution(person=photo.person_id, diagnosis=photo.diagnosis, window=photo.result["window"])
+    return Row(table="contribution", id=key, values=given.model_dump(mode="json"), digest=photo.digest)
 
 
 def _install(client: httpx.Client, digest: str | None) -> str | None:
     """A model that was rolled back stays stored, and so is not installed again."""
     if digest is None or StoredModel.objects.filter(digest=digest).exists():
         return None
-    content = _checked(client.get("model").content, digest)
+    content = _download(client, "model", digest)
     card = ModelFile.parse(content, Path("The hub's model")).card
     if card.holds_cases or card.method != "photo-head" or not {"melanoma", "nevus"} <= set(card.classes):
         raise InputError("The hub's model is not a close-up classifier without cases, so it was not installed.")
@@ -200,7 +210,8 @@ def _install(client: httpx.Client, digest: str | None) -> str | None:
     return stored.version
 
 
-def _checked(content: bytes, digest: str | None) -> bytes:
+def _download(client: httpx.Client, path: str, digest: str | None) -> bytes:
+    content = client.get(path).content
     if hashlib.sha256(content).hexdigest() != digest:
         raise CutisError("A file from the hub is damaged: its SHA-256 differs.")
     return content
@@ -213,18 +224,16 @@ def restore() -> dict[str, Any]:
             raise UsageError(f"{settings.DATA_FOLDER} holds people already. Restore into an empty --data.")
         state, tables = _state(client), {name: list(_fetch(client, name)) for name in outbox.TABLES}
         for row in tables["photo"]:
-            assert row.values
-            if not storage.is_safe(name := str(row.values.get("file"))):
+            if not storage.is_safe(name := str((row.values or {}).get("file"))):
                 raise CutisError("The hub's answer names a file outside the data folder.")
-            storage.keep_for_now(name, lambda row=row: _checked(client.get(f"files/{row.digest}").content, row.digest))  # type: ignore[misc]
+            storage.keep_for_now(name, partial(_download, client, f"files/{row.digest}", row.digest))
         if _state(client).batches != state.batches:
             raise CutisError("Another Cutis is still syncing with this token. Stop it, then restore again.")
         with transaction.atomic():
             _insert(tables)
             Setting.write("installation", str(state.installation or uuid4()))
-            connection.batches, connection.last_batch = state.batches, state.last_batch and str(state.last_batch)
-            connection.step, connection.unanswered = "", []
-            connection.save()
+            # What was not restored, such as the contributions of someone with no backup, could never be withdrawn.
+            _start_over(connection, state)
         return {
             "people": Person.objects.count(),
             "photos": Photo.objects.count(),
