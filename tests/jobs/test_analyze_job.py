@@ -51,7 +51,7 @@ def test_a_rerun_reuses_only_what_matches(photos):
     def run(options):
         def work(item, photo):
             seen.append(item.image)
-            return Outcome({"status": "ok"}, masks={"masks": b"mask"} if photo.width > 10 else {})
+            return Outcome({"status": "ok"}, pictures={"masks": b"mask"} if photo.width > 10 else {})
 
         seen.clear()
         run_batch(find_items([photos], out), out, work, lambda item: options)

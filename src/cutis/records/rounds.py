@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from cutis.records import photos
 from cutis.records.following import usable
-from cutis.records.models import Mole, Person, Photo, Round
+from cutis.records.models import Mole, Person, Photo, Round, Sighting
 from cutis.records.poses import POSES, Pose
 
 EVERY = timedelta(30)
@@ -54,8 +54,9 @@ def missed(round: Round, pose: str) -> list[Mole]:
     """The moles of the guide that none of this round's photos shows, and that were therefore not compared."""
     if (earlier := guide(round, pose)) is None:
         return []
-    moles = round.person.moles.filter(sightings__photo=earlier, removed=False)
-    return list(moles.exclude(sightings__photo__round=round).order_by("number"))
+    seen = Sighting.objects.filter(photo__in=round.photos.values("pk")).values("mole")
+    moles = Mole.objects.filter(pk__in=earlier.sightings.values("mole"), removed=False)
+    return list(moles.exclude(pk__in=seen).order_by("number"))
 
 
 def latest_photos(person: Person) -> dict[str, Photo]:

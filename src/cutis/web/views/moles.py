@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from django import forms
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.utils import timezone
 from pydantic import Field, TypeAdapter, ValidationError
@@ -10,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from cutis.errors import InputError
 from cutis.lesions.history import SYMPTOMS
 from cutis.records import moles, photos
-from cutis.records.models import Mole, Sighting
+from cutis.records.models import Mole, Photo, Sighting
 from cutis.web.charts import Chart, chart
 from cutis.web.routing import Request, choice, field, get, go, post, show, text, upload
 
@@ -39,10 +40,13 @@ def mole(request: Request, mole: Mole) -> HttpResponse:
     ((_, step),) = moles.with_steps(Mole.objects.filter(pk=mole.pk))
     timelines = {}
     for kind, title in (("wide", "In the rounds"), ("closeup", "Close-ups")):
-        rows = mole.sightings.filter(photo__kind=kind).select_related("photo").order_by("photo__taken", "photo__added")
-        rows = rows.only("mole", "size", "size_error", "diameter_mm", "photo__taken", "photo__kind")
+        own = Photo.objects.filter(person=mole.person_id, pose=mole.pose) if kind == "wide" else mole.closeups
+        shown = own.filter(Exists(mole.sightings.filter(photo=OuterRef("pk"))), kind=kind)
+        keys = shown.order_by("taken", "added").values_list("pk", flat=True)
         # The first stays however long the timeline grows, since slow change shows against it.
-        seen = list(dict.fromkeys([*rows[:1], *reversed(rows.reverse()[:_SHOWN])]))
+        rows = mole.sightings.filter(photo__in=[*keys[:1], *keys.reverse()[:_SHOWN]]).select_related("photo")
+        rows = rows.only("mole", "size", "size_error", "diameter_mm", "photo__taken", "photo__kind")
+        seen = list(rows.order_by("photo__taken", "photo__added"))
         timelines[title] = seen, _size_chart(seen)
     return show(
         request,
