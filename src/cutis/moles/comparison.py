@@ -130,7 +130,8 @@ def _seek(
     found = visible & ~strayed & (other.contrast > _STILL_THERE * expected) & (other.closed > 0.7) & (other.clarity > 2)
     found &= target.surrounds(other.centres, other.radius * zooms)
     absent = visible & ~found & (darkest.contrast < _STILL_THERE * expected) & (darkest.contrast > -0.5 * expected)
-    absent &= (expected > 0.09) & (expected > 5 * probes[0].clutter) & (sizes > 1.7) & (own.clarity > 6)
+    absent &= (expected > 0.09) & (expected > 5 * probes[0].clutter) & (sizes > 1.7)
+    absent &= (own.clarity > 6) | (own.radius > 6)  # a small, unclear spot may be crossing hairs
     absent &= target.shows_skin(places[:, None] + (sizes + reach)[:, None, None] * DIRECTIONS).all(axis=1)
     absent &= source.surrounds(own.centres, own.radius, share=1)  # at a hem it could be a shadow
     absent &= ~_could_be(target.landmarks, partners, places, 8 * doubt + sizes, expected * sizes)
