@@ -20,7 +20,6 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 from uuid import UUID, uuid4
 
-import boto3
 import httpx
 import numpy as np
 import pytest
@@ -86,6 +85,7 @@ def inside():
 def new_hub(serve, service, database, inside, tmp_path):
     s3 = {"AWS_ENDPOINT_URL": service("S3"), "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
     s3 |= {"AWS_DEFAULT_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
+    boto3 = pytest.importorskip("boto3", reason="needs the extra `hub`")
     store = boto3.Session("test", "test", region_name="us-east-1").resource("s3", endpoint_url=service("S3"))
     buckets = []
 
