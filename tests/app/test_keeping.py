@@ -126,6 +126,7 @@ def test_deleting_a_person_leaves_no_trace(owner, data):
     backup.keep_up()
     assert owner.post(url("delete_person", owner.person), {"name": "zyxwv"}).status_code == 200
     backup.keep_up()
+    connection.close()  # closing any other handle on SQLite's file would drop this process's locks
     (kept,) = (data / "backups").iterdir()
     contents = [path.read_bytes() for path in data.rglob("*") if path.is_file() and not path.name.endswith("-shm")]
     contents += map(zipfile.ZipFile(kept).read, zipfile.ZipFile(kept).namelist())

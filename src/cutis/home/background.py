@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from importlib import import_module
 from pathlib import Path
 
 from django.conf import settings
@@ -23,6 +24,9 @@ _RETRAIN_EVERY = timedelta(7)
 
 
 def start(is_hub: bool = False) -> list[Loop]:
+    # Threads that import SciPy at the same time can each see it half made.
+    for name in ("records.closeups", "records.clinic.visits", "home.cameras", "home.hub"):
+        import_module(f"cutis.{name}")
     loops = [
         worker.analysis_loop(),
         Loop("Alerts", _one_at_a_time("alerts", alerts.deliver_due), timedelta(seconds=2)),
@@ -51,7 +55,7 @@ def _one_at_a_time(name: str, task: Callable[[], object]) -> Callable[[], object
 
 
 class _SmartHome:
-    """Someone with only a phone never loads any of it."""
+    """Someone with only a phone never starts any of it."""
 
     def __init__(self) -> None:
         self._tend: Callable[[], None] | None = None
