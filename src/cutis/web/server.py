@@ -78,7 +78,7 @@ def serve(host: str, port: int, certificate: Path | None, ready: Callable[[str, 
         raise UsageError("Beyond loopback Cutis serves only HTTPS. Set CUTIS_ORIGIN to its address, https://NAME:PORT.")
     if host not in _LOOPBACK and certificate is None:
         certificate, _ = phone.certificate_for(urlsplit(settings.ORIGIN).hostname or host)
-    import_module(settings.ROOT_URLCONF)  # before any thread can, since imports at the same time can fail
+    import_module("cutis.web.urls")  # before any thread can, since imports at the same time can fail
     app = WSGIHandler()
     server = _listen(app, host, port, certificate)
     port = int(server.bind_addr[1])
