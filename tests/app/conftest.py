@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -19,6 +20,18 @@ from cutis.web.settings import for_serving
 PASSWORD = "correct horse battery"
 ON_POSTGRES = os.environ.get("CUTIS_TEST_DATABASE") == "postgres"
 SIZES = {"phone": {"width": 390, "height": 800}, "desktop": {"width": 1280, "height": 900}}
+EVALUATOR = """
+import json, sys
+from cutis.records import site
+site.open_data(sys.argv[1])
+from datetime import timedelta
+from django.utils import timezone
+from cutis.home import background, hub, sync
+from cutis.records import outbox, people, schema, storage, versions
+from cutis.records.models import *
+for line in sys.stdin:
+    print(json.dumps(eval(line), default=str), flush=True)
+"""
 
 
 def new_database(on_postgres=ON_POSTGRES):
@@ -100,6 +113,68 @@ def serve():
 
 
 @pytest.fixture
+def inside():
+    """Opens another data folder in another process. Gives a function that evaluates an expression there."""
+    started = []
+
+    def start(folder, env):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        started.append(process := subprocess.Popen([sys.executable, "-c", EVALUATOR, folder], env=env, **pipes))
+
+        def ask(expression):
+            print(expression, file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        return ask
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def new_hub(serve, service, database, inside, tmp_path):
+    s3 = {"AWS_ENDPOINT_URL": service("S3"), "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+    s3 |= {"AWS_DEFAULT_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
+    boto3 = pytest.importorskip("boto3", reason="needs the extra `hub`")
+    store = boto3.Session("test", "test", region_name="us-east-1").resource("s3", endpoint_url=service("S3"))
+    buckets = []
+
+    def make():
+        service("POSTGRES")
+        buckets.append(bucket := store.create_bucket(Bucket=f"cutis-{uuid4().hex}"))
+        hub = SimpleNamespace(bucket=bucket)
+        env = os.environ | database(True) | s3 | {"CUTIS_S3_BUCKET": bucket.name}
+
+        def start():
+            hub.process = serve("--hub", folder=tmp_path / bucket.name, env=env)
+            hub.url = hub.process.url
+
+        hub.start, hub.ask = start, inside(tmp_path / bucket.name, env)
+        hub.add_home = lambda name: hub.ask(f"hub.add_home({name!r})")
+        start()
+        return hub
+
+    yield make
+    for bucket in buckets:
+        bucket.objects.all().delete()
+        bucket.delete()
+
+
+@pytest.fixture
+def other_home(cli, inside, tmp_path):
+    """Runs `cutis sync` on a new folder."""
+
+    def make(hub, token, *options):
+        folder, env = tmp_path / uuid4().hex, os.environ | {"CUTIS_DATABASE_URL": ""}
+        done = cli("sync", "--data", folder, "--hub", hub.url, f"--token={token}", "--json", *options, env=env)
+        return json.loads(done.stdout), inside(folder, env)
+
+    return make
+
+
+@pytest.fixture
 def browser():
     """Opens pages that share no cookies. Any console error fails the test; `page.check()` runs axe."""
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
@@ -116,7 +191,10 @@ def browser():
             page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else troubles.append(dialog))
 
             def check():
-                page.wait_for_load_state()
+                # A page that waits for an analysis reloads itself when that ends.
+                page.wait_for_function(
+                    "() => document.readyState == 'complete' && !document.querySelector('[data-poll]')"
+                )
                 found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response
                 serious = [v for v in found["violations"] if v["impact"] in ("serious", "critical")]
                 assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], page.url

@@ -128,7 +128,6 @@ def test_first_start_two_rounds_an_alert_and_the_report(serve, browser, messages
     page.get_by_label("The coin's width").fill("24")
     press("Save the scale", "Give it a scale with a coin (done)")
     assert Photo.objects.exclude(coin=None).get().mm_per_px == pytest.approx(0.2, rel=0.04)
-    page.wait_for_function("() => !document.querySelector('[data-poll]')")
     for path in ("/", "/phone", "/cameras", "/settings", "/audit", "/login", "/photos"):
         page.goto(server.url + path if path != "/photos" else person + path)
         page.check()

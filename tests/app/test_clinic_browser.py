@@ -32,6 +32,7 @@ def hand_file(seed, view, sore):
 
 def see(page, text):
     page.get_by_text(text).first.wait_for()
+    page.wait_for_load_state()
 
 
 def press(page, name, role="button"):

@@ -70,11 +70,15 @@ for (const form of document.querySelectorAll("form[method=post]")) {
   });
 }
 
+for (const input of document.querySelectorAll("[type=file]")) {
+  for (const name of ["click", "cancel", "change"]) input.addEventListener(name, () => input.toggleAttribute("data-choosing", name === "click"));
+}
+
 for (const note of document.querySelectorAll("[data-poll]")) {
   const poll = async () => {
     const state = await fetch(note.dataset.poll).then((reply) => reply.json()).catch(() => ({ waiting: true, detail: OFFLINE }));
-    // Reloading would throw away what is being typed or sent.
-    const busy = document.querySelector("form[data-edited] select, form[data-edited] textarea, [aria-busy=true]");
+    // Reloading would throw away what is being typed, photographed or sent.
+    const busy = document.querySelector("form[data-edited] select, form[data-edited] textarea, [data-choosing], [aria-busy=true]");
     if (!state.waiting && !busy) return location.reload();
     note.querySelector("span").textContent = state.waiting ? state.detail : "Ready. It shows once you have saved.";
     setTimeout(poll, 500);
