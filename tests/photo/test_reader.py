@@ -170,3 +170,79 @@ def test_real_files(datasets):
     assert gap(photos["SC_rgb_jpeg_dcmtk.dcm"].pixels, photos["SC_rgb_rle.dcm"].pixels) < 4
     assert 100 < photos["basn0g16.png"].pixels.mean() < 180
     assert "HDR" in photos["colors_hdr_p3.avif"].notes[0]
+
+
+@pytest.mark.parametrize(
+    ("written", "offset"),
+    [("2024-03-09 14:05:00", ""), ("2024/03/09 14:05", "   :  "), ("2024:03:09 14:05:00", "+25:00")],
+)
+def test_a_date_that_bends_the_exif_rules_is_still_read(tmp_path, written, offset):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif).update({0x9003: written, 0x9011: offset})
+    Image.fromarray(QUARTERS).save(tmp_path / "a.jpg", exif=exif)
+    assert cutis.read_photo(tmp_path / "a.jpg").taken == datetime(2024, 3, 9, 14, 5)
+
+
+def test_a_deep_tiff_in_which_zero_is_white(tmp_path):
+    Image.fromarray(np.full((8, 8), 0x4000, np.uint16)).save(tmp_path / "a.tiff", tiffinfo={262: 0})
+    assert cutis.read_photo(tmp_path / "a.tiff").pixels[0, 0].tolist() == [191] * 3
+
+
+@pytest.mark.parametrize(
+    ("tags", "mm_per_px"),
+    [
+        ({"PixelSpacing": [0.005] * 2, "ImagerPixelSpacing": [0.005] * 2}, None),
+        ({"PixelSpacing": [0.08] * 2, "NominalScannedPixelSpacing": [0.08] * 2}, None),
+        ({"PixelSpacing": [1, 1]}, None),
+        ({"PixelSpacing": ["0.1", ""]}, None),
+        ({"PixelAspectRatio": [2, 1]}, None),
+        ({"PixelSpacing": [0.02] * 2, "ImagerPixelSpacing": [0.005] * 2}, 0.02),
+        ({"PixelSpacing": [1, 1], "PixelSpacingCalibrationType": "FIDUCIAL"}, 1),
+    ],
+)
+def test_only_a_calibrated_dicom_spacing_is_a_scale(tmp_path, tags, mm_per_px):
+    photo = cutis.read_photo(dicom(QUARTERS, tmp_path / "a.dcm", **tags))
+    assert (photo.mm_per_px, len(photo.notes)) == (mm_per_px, int(mm_per_px is None))
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value for VR")
+@pytest.mark.parametrize(
+    ("tags", "taken"),
+    [
+        ({"AcquisitionDateTime": "2024", "ContentDate": "20240309"}, datetime(2024, 3, 9)),
+        ({"StudyDate": "2024.03.09", "StudyTime": "14:05:00"}, datetime(2024, 3, 9, 14, 5)),
+        ({"AcquisitionDate": "00000000", "StudyDate": "20240309"}, datetime(2024, 3, 9)),
+        ({"AcquisitionDateTime": "2024030914", "TimezoneOffsetFromUTC": "+0200"}, datetime(2024, 3, 9, 12, tzinfo=UTC)),
+    ],
+)
+def test_dicom_dates(tmp_path, tags, taken):
+    assert cutis.read_photo(dicom(QUARTERS, tmp_path / "a.dcm", **tags)).taken == taken
+
+
+def wrapped(image, path, syntax=pydicom.uid.JPEGBaseline8Bit, **options):
+    """A JPEG inside a DICOM file whose header has the size of QUARTERS."""
+    data = pydicom.dcmread(dicom(QUARTERS, path, PhotometricInterpretation="YBR_FULL_422"))
+    image.save(jpeg := io.BytesIO(), "JPEG", **options)
+    data.PixelData, data.file_meta.TransferSyntaxUID = pydicom.encaps.encapsulate([jpeg.getvalue()]), syntax
+    data["PixelData"].VR = "OB"
+    data.save_as(path)
+    return path
+
+
+def test_dicom_in_display_p3(tmp_path, datasets):
+    profile = Image.open(datasets / "photo-formats/apple_gainmap_new.jpg").info["icc_profile"]
+    red = Image.new("RGB", (128, 96), (234, 51, 35))
+    named = dicom(np.asarray(red), tmp_path / "a", ColorSpace="DISPLAYP3")
+    for path in (named, wrapped(red, tmp_path / "b", icc_profile=profile)):
+        assert cutis.read_photo(path).pixels[9, 9].tolist() == pytest.approx([255, 0, 0], abs=9)
+
+
+def test_dicom_that_would_come_out_wrong_is_refused(tmp_path):
+    image = Image.fromarray(QUARTERS)
+    for path, cause in {
+        wrapped(image.rotate(90, expand=True), tmp_path / "a"): "says 128×96, but it holds 96×128",
+        wrapped(image, tmp_path / "b", pydicom.uid.MPEG4HP41): "MPEG-4 .* is not read",
+        dicom(QUARTERS, tmp_path / "c", PhotometricInterpretation="HSV"): "HSV is not read",
+    }.items():
+        with pytest.raises(cutis.InputError, match=cause):
+            cutis.read_photo(path)

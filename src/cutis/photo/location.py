@@ -9,11 +9,13 @@ import struct
 import zlib
 from contextlib import suppress
 
+from PIL import ExifTags, Image
+
 _TIFF_HEADER = re.compile(
-    rb"II\*\x00\x08\x00\x00\x00|MM\x00\*\x00\x00\x00\x08|(?:(?<=Exif\x00\x00)|\A)(?:II\*\x00|MM\x00\*)"
+    rb"II\*\x00\x08\x00\x00\x00|MM\x00\*\x00\x00\x00\x08|(?:(?<=Exif\x00\x00)|\A)(?:II[*+]\x00|MM\x00[*+])"
 )
 _GPS, _EXIF, _MAKER_NOTE, _IPTC = 0x8825, 0x8769, 0x927C, 0x83BB
-_VALUE_BYTES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8}
+_VALUE_BYTES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 16: 8}
 _PLACE = rb"[\w-]{1,30}:(?i:GPS|City|Country|State|Province|Location|Sub-?location|Latitude|Longitude)\w{0,40}"
 _XMP = re.compile(rb"<x:xmpmeta|<rdf:RDF")
 _XMP_PLACE = re.compile(
@@ -21,6 +23,10 @@ _XMP_PLACE = re.compile(
 )
 _VIDEO_PLACE = re.compile(rb"[+-]\d\d\.\d{3,12}[+-]\d{3}\.\d{3,12}")  # ISO 6709, in a motion photo's clip
 _MOST_BLOCKS = 64
+_PNG_ORIENTATION = (
+    b'iTXtXML:com.adobe.xmp\0\0\0\0\0<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    b'<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="%d"/></rdf:RDF>'
+)
 
 
 def without_location(content: bytes) -> bytes:
@@ -29,7 +35,7 @@ def without_location(content: bytes) -> bytes:
         content = _dicom_without_gps(content)
     data = bytearray(content)
     for _, header in zip(range(_MOST_BLOCKS), _TIFF_HEADER.finditer(content), strict=False):
-        with suppress(struct.error):  # a block that is cut off has no more to give
+        with suppress(struct.error, OverflowError):  # a block that is cut off has no more to give
             _blank_exif(data, header.start())
     done = 0
     for _, packet in zip(range(_MOST_BLOCKS), _XMP.finditer(content), strict=False):
@@ -42,7 +48,7 @@ def without_location(content: bytes) -> bytes:
             data[place.start() : place.end()] = re.sub(rb"\d", b"0", place[0])
     if content.startswith(b"\xff\xd8") and (at := content.find(b"Photoshop 3.0\0")) > 4 and content[at - 3] == 0xED:
         _blank(data, at, int.from_bytes(content[at - 2 : at]) - 2)
-    return _png_mended(data) if content.startswith(b"\x89PNG") else bytes(data)
+    return _png_mended(data, content) if content.startswith(b"\x89PNG") else bytes(data)
 
 
 def _blank(data: bytearray, start: int, length: int) -> None:
@@ -52,34 +58,41 @@ def _blank(data: bytearray, start: int, length: int) -> None:
 
 def _blank_exif(data: bytearray, start: int) -> None:
     order = "<" if data[start] == ord("I") else ">"
+    is_big_tiff = ord("+") in data[start + 2 : start + 4]
+    counter, pointer, inline = (f"{order}Q", "Q", 8) if is_big_tiff else (f"{order}H", "I", 4)
+    head, row = struct.calcsize(counter), struct.Struct(f"{order}HH{pointer}{pointer}")
 
     def entries(offset: int) -> list[tuple[int, int, int]]:
         """Each tag, with its value's size and the value or its offset."""
-        (count,) = struct.unpack_from(f"{order}H", data, start + offset)
-        rows = (struct.unpack_from(f"{order}HHII", data, start + offset + 2 + 12 * i) for i in range(min(count, 500)))
+        (count,) = struct.unpack_from(counter, data, start + offset)
+        rows = (row.unpack_from(data, start + offset + head + row.size * i) for i in range(min(count, 500)))
         return [(tag, number * _VALUE_BYTES.get(kind, 1), value) for tag, kind, number, value in rows]
 
-    first = entries(struct.unpack_from(f"{order}I", data, start + 4)[0])
+    first = entries(struct.unpack_from(order + pointer, data, start + inline)[0])
     for offset in [value for tag, _, value in first if tag == _GPS][:1]:
         places = entries(offset)
         for _, size, value in places:
-            _blank(data, start + value, size if 4 < size < 1000 else 0)
-        _blank(data, start + offset, 2 + 12 * len(places))
+            _blank(data, start + value, size if inline < size < 1000 else 0)
+        _blank(data, start + offset, head + row.size * len(places))
     for offset in [value for tag, _, value in first if tag == _EXIF][:1]:
         first += entries(offset)
     for size, value in {tag: (size, value) for tag, size, value in first if tag in (_MAKER_NOTE, _IPTC)}.values():
-        _blank(data, start + value, size if size > 4 else 0)
+        _blank(data, start + value, size if size > inline else 0)
 
 
-def _png_mended(data: bytearray) -> bytes:
+def _png_mended(data: bytearray, original: bytes) -> bytes:
     """Text chunks go, since they can hold packed metadata, and the others get their checksums anew."""
-    kept, at = [bytes(data[:8])], 8
+    kept, at, had_text = [], 8, False
     while at + 12 <= len(data):
         end = at + 8 + int.from_bytes(data[at : at + 4])
-        if bytes(data[at + 4 : at + 8]) not in (b"tEXt", b"zTXt", b"iTXt"):
-            kept += [bytes(data[at:end]), zlib.crc32(data[at + 4 : end]).to_bytes(4)]
+        if bytes(data[at + 4 : at + 8]) in (b"tEXt", b"zTXt", b"iTXt"):
+            had_text = True
+        else:
+            kept.append(bytes(data[at + 4 : end]))
         at = end + 4
-    return b"".join(kept)
+    if had_text and (turn := Image.open(io.BytesIO(original)).getexif().get(ExifTags.Base.Orientation)) in range(2, 9):
+        kept.insert(1, _PNG_ORIENTATION % turn)  # the text may have been all that said which way is up
+    return original[:8] + b"".join((len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in kept)
 
 
 def _dicom_without_gps(content: bytes) -> bytes:

@@ -1,9 +1,10 @@
 """The one reader for every photo format."""
 
 import io
+import re
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from os import PathLike
@@ -159,7 +160,10 @@ def _jpeg_decoder(content: bytes, size: tuple[int, int]) -> Callable[[float], tu
 def _flatten(image: Image.Image) -> Image.Image:
     """Eight-bit grey, RGB or CMYK, with anything transparent laid on white."""
     if image.mode.startswith("I;16"):
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        # Pillow leaves deep grey TIFFs as stored: 12 bits unscaled, and white as zero.
+        tags = getattr(image, "tag_v2", {})
+        grey = (np.asarray(image) >> tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 8).astype(np.uint8)
+        return Image.fromarray(255 - grey if tags.get(ExifTags.Base.PhotometricInterpretation) == 0 else grey)
     if image.mode in ("I", "F"):
         raise InputError("32-bit images have no agreed brightness range; save it with 8 or 16 bits")
     if image.has_transparency_data:
@@ -206,9 +210,9 @@ def _says_adobe_rgb(exif: Image.Exif) -> bool:
 
 def _time_taken(exif: Image.Exif) -> datetime | None:
     tags = exif.get_ifd(ExifTags.IFD.Exif)
-    written = str(tags.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ")
-    offset = str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")
-    try:
-        return datetime.fromisoformat(written.replace(":", "-", 2) + offset)
-    except ValueError:  # absent, or a camera whose clock was never set
-        return None
+    # EXIF prescribes colons, but apps also write dashes and slashes.
+    if written := re.search(r"(\d{4})\D(\d\d)\D(\d\d)\D([\d:]{5,8})", str(tags.get(ExifTags.Base.DateTimeOriginal))):
+        for offset in (str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :"), ""):
+            with suppress(ValueError):  # a bad offset, or a camera whose clock was never set
+                return datetime.fromisoformat("{}-{}-{}T{}".format(*written.groups()) + offset)
+    return None
