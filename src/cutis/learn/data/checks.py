@@ -9,7 +9,7 @@ from cutis import cores
 from cutis.arrays import Array
 from cutis.errors import InputError
 from cutis.learn.data.case import Case, Cases
-from cutis.learn.data.fingerprints import matching_pairs
+from cutis.learn.data.duplicates import matching_pairs
 from cutis.learn.data.layouts import Dataset
 from cutis.progress import track
 
