@@ -7,17 +7,10 @@ from cutis.arrays import Array, Mask, Pixels
 from cutis.features import shape
 from cutis.features.colour import colour_histogram, histogram_statistics
 from cutis.features.cooccurrence import cooccurrence_features
+from cutis.lesions.highlights import highlights
 
 BLOCKS = {"bhattacharyya": (0, 12), "intersection": (12, 524)}
 """The columns that have a distance of their own. The rest are Euclidean."""
-
-
-def highlights(pixels: Pixels, region: Mask) -> Mask:
-    """Specular reflections: far brighter and far less saturated than the region's usual colour."""
-    _, saturation, value = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV))
-    usual_saturation, usual_value = (np.median(channel[region][::4]) for channel in (saturation, value))
-    shining = (value > max(204, usual_value + 20)) & (saturation < min(64, usual_saturation / 2))
-    return cv2.dilate(shining.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
 
 
 def lesion_features(pixels: Pixels, mask: Mask) -> dict[str, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from cutis.arrays import Array, Pixels
 from cutis.features import shape
 from cutis.learn.outline import Outline
-from cutis.lesions.descriptors import highlights
+from cutis.lesions.highlights import highlights
 from cutis.photo.card_finder import project
 from cutis.photo.colour import rebalance, to_lab, to_linear
 from cutis.photo.model import Photo
