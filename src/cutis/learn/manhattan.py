@@ -7,16 +7,17 @@ import numpy as np
 
 from cutis.arrays import Array
 
-_TILE = 64
+_TILE = 256
 _UNROLLED = 8
 _FITS_16_BITS = 256
+_NEVER = 2**31 - 1
 
 
 class Space(NamedTuple):
     """Rows scaled to their columns' ranges, and 8-bit copies that rule most pairs out.
 
     The copy of a missing value is its column's mean, and a nominal column's copies differ by at
-    most the range. So the copies never overstate a distance by more than two rows' `slack`.
+    most the range. So the copies never overstate a distance by more than the two rows' rounding.
     """
 
     values: Array
@@ -26,12 +27,13 @@ class Space(NamedTuple):
     """The numbers of the nominal columns."""
     tiles: Array
     """(tiles, columns, rows in a tile), so that one instruction serves many rows."""
-    totals: Array
-    slack: Array
+    least_totals: Array
+    """The sum of each row's copies, less their rounding."""
 
     @classmethod
     def of(cls, matrix: Array, nominal: Array) -> "Space":
-        values = np.array(matrix, np.float64, order="C")
+        """May overwrite `matrix`."""
+        values = np.asarray(matrix, np.float64, order="C")
         values[:, np.isnan(values).all(axis=0)] = 0
         values -= np.nanmin(values, axis=0)
         values /= np.nanmax(values, axis=0).clip(1e-300)
@@ -44,8 +46,9 @@ class Space(NamedTuple):
         codes[:rows, :columns] = filled + 0.5
         filled -= codes[:rows, :columns]
         tiles = np.ascontiguousarray(codes.reshape(-1, _TILE, codes.shape[1]).swapaxes(1, 2))
-        slack = np.abs(filled, out=filled).sum(axis=1) + 1e-4
-        return cls(values, expected, np.flatnonzero(nominal), tiles, codes.sum(axis=1, dtype=np.int32), slack)
+        rounding = np.ceil(np.abs(filled, out=filled).sum(axis=1) + 1e-4).astype(np.int32)
+        least_totals = codes[:rows].sum(axis=1, dtype=np.int32) - rounding
+        return cls(values, expected, np.flatnonzero(nominal), tiles, least_totals)
 
 
 def _expected_differences(column: Array, nominal: bool) -> Array:
@@ -73,55 +76,73 @@ def differ(values: Array, expected: Array, nominal: Array, first: int, second: i
 
 
 @numba.njit(cache=True, nogil=True)
-def nearest_by_class(space: Space, labels: Array, first: int, last: int, k: int) -> Array:
-    """(queries, classes, k) rows, nearest first, and −1 where a class has too few.
+def nearest_by_class(space: Space, starts: Array, first: int, last: int, k: int) -> Array:
+    """(queries, classes, k) rows, nearest first, and −1 where a class has too few. Classes begin at `starts`.
 
-    The k roughly nearest rows set a bound. A row is passed over only if its rough distance, less all slack, is past it.
+    The copies give each distance a floor. Rows with about the k lowest floors are measured first; of the
+    rest, only those whose floor is within the kth distance so far.
     """
-    values, expected, nominal, tiles, totals, slack = space
-    nearest = np.full((last - first, labels.max() + 1, k), -1)
+    values, expected, nominal, tiles, least_totals = space
+    nearest = np.full((last - first, len(starts) - 1, k), -1)
     shared, gaps = _shared(tiles, first, last), np.empty(values.shape[1])
-    distances, bounds = np.empty(nearest.shape[1:]), np.empty(nearest.shape[1])
+    distances, lanes_found, lowest = np.empty(k), np.empty(k, np.int64), np.empty(len(values) + k, np.int32)
     for query in range(first, last):
-        rough, found, own = shared[query - first], nearest[query - first], totals[query]
+        floors, own = shared[query - first], least_totals[query]
         for row in range(len(values)):
-            rough[row] = totals[row] + own - 2 * rough[row]
-        distances[:] = bounds[:] = np.inf
-        for row in range(len(values)):
-            if rough[row] < bounds[np.uint64(labels[row])] and row != query:
-                bounds[labels[row]] = _insert(distances, found, labels[row], rough[row], row)
-        for label in np.flatnonzero(found[:, -1] >= 0):
-            bounds[label] = 0
-            for row in found[label]:
-                differ(values, expected, nominal, query, row, gaps)
-                bounds[label] = max(bounds[label], 255 * _total(gaps) + slack[query])
-        distances[:] = np.inf
-        for row in range(len(values)):
-            if rough[row] - slack[row] <= bounds[np.uint64(labels[row])] and row != query:
-                differ(values, expected, nominal, query, row, gaps)
-                _insert(distances, found, labels[row], _total(gaps), row)
+            floors[row] = least_totals[row] + own - 2 * floors[row]
+        floors[query] = _NEVER
+        for label in range(len(starts) - 1):
+            start, stop, found = starts[label], starts[label + 1], nearest[query - first, label]
+            # Rows are dealt into lanes, whose lowest floors take one instruction for many and rule out most.
+            lanes = min(stop - start, max(k, int(np.sqrt(stop - start) / 4 + 1) * 16))
+            _lowest_by_lane(floors[start:stop], lowest[:lanes])
+            distances[:] = np.inf
+            for lane in range(lanes):
+                if lowest[lane] < distances[-1]:
+                    _insert(distances, lanes_found, lowest[lane], lane)
+            measured, bound = -np.inf, min(distances[-1], _NEVER - 1)
+            distances[:] = np.inf
+            for _ in range(2):
+                for lane in range(lanes):
+                    if lowest[lane] <= bound:
+                        for row in range(start + lane, stop, lanes):
+                            if measured < floors[np.uint64(row)] <= bound:
+                                differ(values, expected, nominal, query, row, gaps)
+                                _insert(distances, found, _total(gaps), row)
+                measured, bound = bound, min(255 * distances[-1], _NEVER - 1)
     return nearest
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _lowest_by_lane(floors: Array, lowest: Array) -> None:
+    lowest[:] = _NEVER
+    for start in range(0, len(floors), len(lowest)):
+        for lane in range(min(len(lowest), len(floors) - start)):
+            lowest[lane] = min(lowest[lane], floors[np.uint64(start + lane)])
 
 
 @numba.njit(cache=True, nogil=True)
 def _shared(tiles: Array, first: int, last: int) -> Array:
     """Σ min(a, b) between each query and every row, since |a − b| = a + b − 2 min(a, b)."""
-    out, sums = np.zeros((last - first, len(tiles) * _TILE), np.int32), np.zeros(_TILE, np.uint16)
+    out, sums = np.zeros((last - first, len(tiles) * _TILE), np.int32), np.empty((last - first, _TILE), np.uint16)
     queries = np.empty((last - first, tiles.shape[1]), np.uint16)
     for query in range(first, last):
-        queries[query - first] = tiles[query // _TILE, :, query % _TILE]
+        for f in range(tiles.shape[1]):
+            queries[query - first, f] = tiles[query // _TILE, f, query % _TILE]
     for t in range(len(tiles)):
-        for q in range(len(queries)):
-            for start in range(0, tiles.shape[1], _FITS_16_BITS):
-                sums[:] = 0
-                for f in range(start, min(start + _FITS_16_BITS, tiles.shape[1]), _UNROLLED):
+        for start in range(0, tiles.shape[1], _FITS_16_BITS):
+            sums[:] = 0
+            for f in range(start, min(start + _FITS_16_BITS, tiles.shape[1]), _UNROLLED):
+                block = tiles[t, f : f + _UNROLLED].ravel()
+                for q in range(len(queries)):
                     for j in range(_TILE):
-                        total = sums[j]
+                        total = sums[q, j]
                         for step in range(_UNROLLED):
-                            total += min(tiles[t, np.uint64(f + step), j], queries[q, np.uint64(f + step)])
-                        sums[j] = total
+                            total += min(block[step * _TILE + j], queries[q, np.uint64(f + step)])
+                        sums[q, j] = total
+            for q in range(len(queries)):
                 for j in range(_TILE):
-                    out[q, np.uint64(t * _TILE + j)] += sums[j]
+                    out[q, np.uint64(t * _TILE + j)] += sums[q, j]
     return out
 
 
@@ -135,12 +156,12 @@ def _total(differences: Array) -> float:
 
 
 @numba.njit(cache=True, nogil=True, forceinline=True)
-def _insert(distances: Array, rows: Array, label: int, distance: float, row: int) -> float:
-    """Keep a class's k nearest in order, the earlier of equals first. Returns the kth distance."""
-    place = distances.shape[1] - 1
-    if distance < distances[label, place]:
-        while place and distance < distances[label, place - 1]:
-            distances[label, place], rows[label, place] = distances[label, place - 1], rows[label, place - 1]
-            place -= 1
-        distances[label, place], rows[label, place] = distance, row
-    return distances[label, -1]
+def _insert(distances: Array, rows: Array, distance: float, row: int) -> None:
+    """Keep the nearest in order, the earlier of equals first."""
+    place = len(distances)
+    while place and (distance < distances[place - 1] or (distance == distances[place - 1] and row < rows[place - 1])):
+        place -= 1
+        if place + 1 < len(distances):
+            distances[place + 1], rows[place + 1] = distances[place], rows[place]
+    if place < len(distances):
+        distances[place], rows[place] = distance, row

@@ -15,8 +15,9 @@ from cutis import cores
 from cutis.arrays import Array
 from cutis.learn.manhattan import Space, differ, nearest_by_class
 
-_QUERIES_AT_ONCE = 64
+_QUERIES_AT_ONCE = 32
 _RANK_SCALE = 50
+_FEWEST_FOR_THREADS = 512
 
 
 class ReliefF(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -60,15 +61,17 @@ class ReliefF(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         nominal[[] if self.nominal is None else np.asarray(self.nominal).tolist()] = True
         labels = np.zeros(len(X), np.int64) if numeric else np.unique(y, return_inverse=True)[1]
         targets = (y - y.min()) / (np.ptp(y) or 1.0) if numeric else np.zeros(0)
-        space = Space.of(X, nominal)
+        by_class = np.argsort(labels, kind="stable")
+        space, labels = Space.of(X[by_class], nominal), labels[by_class]
+        starts = np.r_[0, np.bincount(labels).cumsum()]
         neighbours = min(self.n_neighbors, len(X) - 1)
 
         def sums_from(first: int) -> Array:
             last = min(first + _QUERIES_AT_ONCE, len(X))
-            nearest = nearest_by_class(space, labels, first, last, neighbours)
+            nearest = nearest_by_class(space, starts, first, last, neighbours)
             return np.asarray(_differences(space, labels, targets, first, nearest))
 
-        workers = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
+        workers = 1 if len(X) < _FEWEST_FOR_THREADS else max(self.n_jobs or 0, 0)
         parts = cores.map_ordered(sums_from, range(0, len(X), _QUERIES_AT_ONCE), workers)
         alone, together, target_alone = sum(parts, np.zeros((3, X.shape[1]))) / len(X)
         if numeric:
