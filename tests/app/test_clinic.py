@@ -25,7 +25,8 @@ from cutis.errors import InputError
 from cutis.home.background import train_next
 from cutis.photo.reader import decode_photo
 from cutis.records import accounts, storage, versions, worker
-from cutis.records.clinic import results, studies, visits
+from cutis.records.clinic import studies, visits
+from cutis.records.clinic.agreement import agreement_in
 from cutis.records.clinic.strokes import Edit
 from cutis.records.models import Event, HandView, Painting, Person, Photo, Rating, StoredModel, Subject, Visit
 from cutis.synthetic.hands import draw_hand
@@ -202,7 +203,7 @@ def test_icc_and_kappa_match_pingouin_and_scikit_learn(trial):
             studies.rate(painting.rating, grades, done=True)
             total = (table[:, :-1].sum(axis=1) * table[:, -1]).sum()
             rows.append({"case": case, "rater": bias, "HECSI": total, "Affected area": own**2, "table": table})
-    given, found = pd.DataFrame(rows), results.agreement(trial.study)
+    given, found = pd.DataFrame(rows), agreement_in(trial.study)
 
     def icc(table, measure, form):
         return pingouin.intraclass_corr(table, "case", "rater", measure)["ICC"][form]
@@ -219,22 +220,22 @@ def test_icc_and_kappa_match_pingouin_and_scikit_learn(trial):
     areas = given.pivot(index="case", columns="rater", values="Affected area").to_numpy()
     areas = 100 * np.pi * areas * 480**2 / draw_hand(0, (400, 480)).skin.sum()
     for share, agreed in {0.3: areas.max(axis=1), 0.5: np.median(areas, axis=1), 1: areas.min(axis=1)}.items():
-        standings = results.agreement(trial.study, share).standings
+        standings = agreement_in(trial.study, share).standings
         assert list(standings) == ["R1", "R2", "R3", "model"]
         errors = [standings[f"R{number}"].area_error for number in (1, 2, 3)]
         assert errors == pytest.approx(np.abs(areas - agreed[:, None]).mean(axis=0), abs=0.2)
 
-    dice = results.agreement(trial.study).standings["R1"].dice
+    dice = agreement_in(trial.study).standings["R1"].dice
     (clear,) = trial.copy(first, 1)
     trial.assign()
     clear.paintings.update(done=True)
-    standing = results.agreement(trial.study).standings["R1"]
+    standing = agreement_in(trial.study).standings["R1"]
     assert (standing.photos, standing.dice) == (11, pytest.approx(dice))
 
     for case, view in enumerate(views):  # now each case has its own two raters
         view.visit.ratings.filter(rater=trial.raters[case % 3].account).delete()
     given = given[given["rater"] != given["case"] % 3].assign(rater=[0, 1] * 10)
-    form, _, figure = results.agreement(trial.study).iccs["HECSI"]
+    form, _, figure = agreement_in(trial.study).iccs["HECSI"]
     assert (form, figure.value) == ("ICC(1,1)", pytest.approx(icc(given, "HECSI", 0), abs=1e-9))
 
 
@@ -444,3 +445,28 @@ def test_the_query_count_is_the_same_for_4_and_400_patients(trial):
             yield address, len(queries)
 
     assert list(counts_with([first, *trial.copy(first, 3)])) == list(counts_with(trial.copy(first, 396)))
+
+
+def test_kept_tallies_follow_every_edit_and_go_with_the_person(trial, data):
+    view = trial.visit(photos=[hand()]).views.get()
+    trial.assign(trial.raters[:2])
+    first, second = view.paintings.order_by("rating__rater__name")
+    for painting in (first, second):
+        studies.paint(painting, [dab(0.05)], done=True)
+
+    def standing():
+        return agreement_in(trial.study, 1).standings["R1"]
+
+    kept = set(data.glob("previews/*/*"))
+    assert (standing().dice, standing().area_error) == (1, 0)
+    assert kept and set(data.glob("previews/*/*")) == kept  # finishing a painting had counted it
+    studies.paint(first, [dab(0.1)])
+    wider = standing()
+    assert wider.dice == pytest.approx(2 / (1 + 2**2), abs=0.02)
+    for path in data.glob("previews/*/*"):
+        path.write_bytes(b"")
+    assert standing() == wider
+    visits.correct(trial.account, view, [dab(0.1, "eczema", (0.1, 0.1))])  # this makes more of the photo skin
+    assert standing().area_error < 0.95 * wider.area_error
+    trial.doctor.post(url("delete_person", view.person), {"name": "Ada Quill"})
+    assert list(data.glob("previews/*")) == []

@@ -92,13 +92,20 @@ class EczemaResult:
 
 def area_shares(areas: Array, eczema: Array, palm_radius_px: float) -> dict[str, AreaShare]:
     marked = eczema.astype(np.uint8)
+    left, top, width, height = cv2.boundingRect(marked)
+    part = np.s_[top : top + max(height, 1), left : left + max(width, 1)]
+    inside = marked[part] > 0
+    regions = cv2.connectedComponents(marked[part])[1][inside]
     # A speck of under about 3 mm must not lift an extent from 0 to 1.
-    _, regions, statistics, _ = cv2.connectedComponentsWithStats(marked)
-    marked &= (statistics[:, cv2.CC_STAT_AREA] > (0.075 * palm_radius_px) ** 2).take(regions.astype(int))
-    sizes, affected = (np.bincount(areas.ravel(), weights, parts.WRIST + 1) for weights in (None, marked.ravel()))
-    names = {"fingertips": parts.FINGERTIPS, "fingers": parts.FINGERS, "hand": parts.BODY, "wrist": parts.WRIST}
-    whole = sizes[1 : parts.WRIST].sum()
-    return {n: AreaShare(100 * sizes[c] / whole, 100 * affected[c] / sizes[c]) for n, c in names.items() if sizes[c]}
+    large = np.bincount(regions) > (0.075 * palm_radius_px) ** 2
+    affected = np.bincount(areas[part][inside][large[regions]], minlength=parts.WRIST + 1).tolist()
+    sizes = {code: int(np.count_nonzero(areas == code)) for code in parts.NAMED.values()}
+    whole = sum(sizes.values()) - sizes[parts.WRIST]
+    return {
+        name: AreaShare(100 * sizes[code] / max(whole, 1), 100 * affected[code] / sizes[code])
+        for name, code in parts.NAMED.items()
+        if sizes[code]
+    }
 
 
 @serial_blas

@@ -11,7 +11,7 @@ from cutis.cores import serial_blas
 from cutis.eczema import hand as parts
 from cutis.eczema.analysis import EczemaResult
 from cutis.eczema.hand import Hand
-from cutis.eczema.strokes import Strokes
+from cutis.eczema.strokes import Strokes, main_components
 from cutis.learn.model_file import pack, unpack
 from cutis.learn.outline import Outline
 from cutis.photo.box import Box
@@ -21,9 +21,8 @@ from cutis.skin.finder import Skin
 
 PAINT = {"paint": 1, "erase": 0}
 HINTS = {"eczema": 1, "other": 2}
-AREAS = {"fingertips": parts.FINGERTIPS, "fingers": parts.FINGERS, "hand": parts.BODY, "wrist": parts.WRIST, "none": 0}
+AREAS = parts.NAMED | {"none": 0}
 _UNTOUCHED = 255
-_COMPONENTS = 24
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def retouched(result: EczemaResult, strokes: Sequence[Stroke]) -> EczemaResult:
     if uses(AREAS):
         areas = painted(strokes, AREAS, frame, window, 0 * skin.mask if hand.areas is None else hand.areas) * skin.mask
         if ((areas > 0) & (areas < parts.WRIST)).any():
-            hand = Hand("", areas, hand.radius_px or 0.3 * float(np.sqrt(np.count_nonzero(areas))))
+            hand = Hand("", areas, hand.radius_px or parts.palm_radius_of(areas))
     return replace(result, eczema=eczema, hand=hand)
 
 
@@ -83,20 +82,13 @@ def over_photo(outline: Outline, values: Array, longest: int) -> Array:
     return canvas
 
 
-@serial_blas
-def _main_components(patches: Array) -> Array:
-    """Strokes spread by these alone, and finding them at each stroke would take longer than the networks did."""
-    centred = patches - patches.mean(axis=(0, 1))
-    rows = centred.reshape(-1, patches.shape[2])
-    return np.asarray(centred @ np.linalg.eigh(rows.T @ rows)[1][:, -_COMPONENTS:], np.float16)
-
-
 def frozen(result: EczemaResult) -> bytes:
     """All that the networks computed, so that strokes never run them again."""
     assert result.skin and result.eczema and result.hand
     hand = {"areas": result.hand.areas, "radius": result.hand.radius_px} if result.hand.areas is not None else {}
     fields = {"skin": result.skin.outline.field, "eczema": result.eczema.field, "logits": result.logits}
-    return pack(window=result.skin.outline.window, patches=_main_components(result.skin.patches), **fields, **hand)
+    patches = main_components(result.skin.patches).astype(np.float16)
+    return pack(window=result.skin.outline.window, patches=patches, **fields, **hand)
 
 
 def thawed(photo: Photo, content: bytes) -> EczemaResult:

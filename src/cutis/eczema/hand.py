@@ -14,6 +14,7 @@ from cutis.arrays import Array, Mask
 from cutis.learn.outline import Outline
 
 FINGERTIPS, FINGERS, BODY, WRIST = 1, 2, 3, 4
+NAMED = {"fingertips": FINGERTIPS, "fingers": FINGERS, "hand": BODY, "wrist": WRIST}
 # Typical proportions, thumb first. They vary less between photos of one hand than its creases and webs do.
 _DIGIT_LENGTHS = np.array([1.3, 1.58, 1.74, 1.6, 1.28])
 _TIP_LENGTHS = np.array([0.68, 0.55, 0.58, 0.56, 0.5])
@@ -35,6 +36,11 @@ class Hand:
 
     def which(self, side: str) -> str:
         return "right" if self.thumb_clockwise == (side == "palm") else "left"
+
+
+def palm_radius_of(areas: Array) -> float:
+    """From the size of the hand alone, for areas that were painted or stored."""
+    return 0.3 * float(np.sqrt(np.count_nonzero(areas)))
 
 
 def divide_hand(skin: Outline) -> Hand:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from cutis.arrays import Array, Mask
+from cutis.cores import serial_blas
 from cutis.errors import InputError
 from cutis.photo.colour import to_lab
 from cutis.photo.limits import check_size
@@ -20,6 +21,7 @@ _GRID_PX = 128
 _MOST_POINTS = 250
 _FIRM = 3.0
 _READ_PX = 2048
+_COMPONENTS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +88,17 @@ def corrected(logits: Array, skin: Skin, strokes: Strokes) -> Array:
     return np.where(held_eczema, _FIRM, np.where(held_healthy, -_FIRM, result)).astype(np.float32)
 
 
+@serial_blas
+def main_components(patches: Array) -> Array:
+    """Strokes spread by these alone, so a stored result needs no more of its patches."""
+    centred = patches - patches.mean(axis=(0, 1))
+    rows = centred.reshape(-1, patches.shape[2])
+    return np.asarray(centred @ np.linalg.eigh(rows.T @ rows)[1][:, -_COMPONENTS:])
+
+
 def _looks(skin: Skin, size: tuple[int, int]) -> Array:
     """Each cell's patch features, colour and place, scaled so that a distance of 1 means unlike."""
-    patches = skin.patches.reshape(-1, skin.patches.shape[2])
-    _, axes = cv2.PCACompute(patches, np.empty(0), maxComponents=24)
-    reduced = (patches @ axes.T).reshape(*skin.patches.shape[:2], -1)
+    reduced = main_components(skin.patches)
     colours = to_lab(resize(skin.pixels, *size)) * np.array([0.5, 1, 1], np.float32)
     places = np.dstack(np.meshgrid(np.arange(size[0]), np.arange(size[1])))
     on_skin = resize(skin.outline.field, *size).ravel() > 127

@@ -1,5 +1,6 @@
 """A study as rows, as FHIR R4, and as a data set. None of them holds a name or a camera's metadata."""
 
+import json
 from collections.abc import Iterator
 from typing import IO, Any
 from uuid import uuid5
@@ -13,7 +14,7 @@ from cutis.photo.drawing import encode
 from cutis.photo.resample import resize_mask
 from cutis.records import photos
 from cutis.records.clinic import results
-from cutis.records.clinic.strokes import as_strokes
+from cutis.records.clinic.strokes import painted_skin
 from cutis.records.clinic.visits import result_of
 from cutis.records.export import add_table, archive_in, scratch_file
 from cutis.records.models import Study
@@ -32,7 +33,7 @@ _LONGEST = 1600
 
 def rows(study: Study) -> Iterator[dict[str, Any]]:
     """HECSI-75 is a fall by three quarters from the same rater's score at the first planned visit."""
-    scored = list(results.scores(results.loaded_visits(study), results.rater_codes(study)))
+    scored = list(results.Work.of(study).scores())
     baselines = {(s.visit.person_id, s.rater): s for s in scored if s.visit.planned_day == study.schedule[0]}
     for one in scored:
         visit, subject, total = one.visit, one.visit.person.subject, one.score.total
@@ -67,7 +68,7 @@ def fhir(study: Study) -> dict[str, Any]:
         links = {"study": link("study"), "individual": link(str(subject.person_id))}
         entries.append(entry(str(subject.person_id), "Patient", identifier=[{"value": subject.code}]))
         entries.append(entry(f"in {subject.person_id}", "ResearchSubject", status="on-study", **links, **arm))
-    for one in results.scores(results.loaded_visits(study), results.rater_codes(study)):
+    for one in results.Work.of(study).scores():
         parts = [
             {"code": {"text": f"HECSI {name} {what}"}, **value(number)}
             for name, area in one.score.areas.items()
@@ -88,12 +89,9 @@ def fhir(study: Study) -> dict[str, Any]:
 
 def data_set(study: Study, share: float = 0.5) -> IO[bytes]:
     """The photos that a rater has finished, with each rater's mask and their consensus, as `cutis train` takes them."""
-    codes, labels = results.rater_codes(study), list[dict[str, Any]]()
+    work, labels = results.Work.of(study), list[dict[str, Any]]()
     with archive_in(file := scratch_file()) as archive:
-        for visit, view in ((v, view) for v in results.loaded_visits(study) for view in v.views.all() if view.layers):
-            own = {codes[r.rater_id]: p for r in visit.ratings.all() for p in r.paintings.all() if p.view_id == view.pk}
-            if not own:
-                continue
+        for view, own in work.painted_views():
             picture, result, stem = photos.picture_of(view.photo), result_of(view), f"{len(labels) + 1:05}"
             pixels, frame = picture.view(longest=_LONGEST), picture.frame
             assert result.skin
@@ -101,15 +99,14 @@ def data_set(study: Study, share: float = 0.5) -> IO[bytes]:
                 brush.over_photo(result.skin.outline, result.skin.mask, _LONGEST) > 0, *pixels.shape[1::-1]
             )
             masks = {
-                f"rater_masks/{stem}__{code}": skin
-                & (brush.painted(as_strokes(p.strokes), brush.PAINT, frame, frame, 0 * skin) > 0)
-                for code, p in own.items()
+                f"rater_masks/{stem}__{work.codes[rater]}": painted_skin(json.loads(strokes), frame, skin)
+                for rater, strokes in own.items()
             }
             masks |= {f"masks/{stem}": consensus(list(masks.values()), share), f"skin_masks/{stem}": skin}
             archive.writestr(f"images/{stem}.jpg", encode(pixels, ".jpg", quality=95))
             for name, mask in masks.items():
                 archive.writestr(f"{name}.png", encode(mask.astype(np.uint8) * 255, ".png"))
-            subject = visit.person.subject
+            visit, subject = view.visit, view.visit.person.subject
             labels.append(
                 {"image": f"images/{stem}.jpg", "group": subject.code, "split": "val" if subject.held_out else "train"}
             )

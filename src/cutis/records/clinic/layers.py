@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from cutis.arrays import Array, Mask
 from cutis.eczema import brush
 from cutis.eczema.analysis import EczemaResult, area_shares
+from cutis.eczema.hand import palm_radius_of
 from cutis.photo.box import Box
 from cutis.photo.drawing import encode
-from cutis.records.clinic.strokes import as_strokes
-from cutis.records.models import HandView, Painting
+from cutis.records.clinic.strokes import painted_skin
+from cutis.records.models import HandView
 
 LONGEST = 400
 
@@ -38,16 +40,9 @@ class Layers:
         codes = np.asarray(cv2.imdecode(np.frombuffer(base64.b64decode(view.layers), np.uint8), cv2.IMREAD_GRAYSCALE))
         return cls(Box(0, 0, view.photo.width, view.photo.height), codes & 1 > 0, codes & 3 == 3, codes >> 2)
 
-    def marked_by(self, painting: Painting) -> Mask:
-        return self.skin & (
-            brush.painted(as_strokes(painting.strokes), brush.PAINT, self.frame, self.frame, 0 * self.areas) > 0
-        )
-
-    def percent(self, mask: Mask) -> float:
-        return 100 * int(np.count_nonzero(mask)) / max(int(np.count_nonzero(self.skin)), 1)
+    def marked_by(self, strokes: list[dict[str, Any]]) -> Mask:
+        return painted_skin(strokes, self.frame, self.skin)
 
     def by_area(self, mask: Mask) -> dict[str, float]:
-        left, top, width, height = cv2.boundingRect((self.areas | self.skin).astype(np.uint8))
-        part = np.s_[top : top + max(height, 1), left : left + max(width, 1)]
-        shares = area_shares(self.areas[part], mask[part], 0.3 * float(np.sqrt(np.count_nonzero(self.areas))))
+        shares = area_shares(self.areas, mask, palm_radius_of(self.areas))
         return {name: share.affected_percent for name, share in shares.items()}

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BaseModel, Field
 
-from cutis.eczema.brush import Stroke
+from cutis.arrays import Mask
+from cutis.eczema.brush import PAINT, Stroke, painted
 from cutis.errors import InputError
+from cutis.photo.box import Box
 
 MOST_STROKES, MOST_POINTS = 3000, 200_000
 _Share = Annotated[float, Field(ge=-1, le=2)]
@@ -38,3 +41,8 @@ def applied(stored: list[dict[str, Any]], edits: Sequence[Edit], tools: Sequence
 
 def as_strokes(stored: list[dict[str, Any]]) -> list[Stroke]:
     return [Stroke(**stroke) for stroke in stored if stroke["points"]]
+
+
+def painted_skin(stored: list[dict[str, Any]], frame: Box, skin: Mask) -> Mask:
+    """What a rater's strokes mark of `skin`, which lies over the whole photo."""
+    return skin & (painted(as_strokes(stored), PAINT, frame, frame, np.zeros_like(skin)) > 0)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from cutis.errors import InputError
 from cutis.records import people, versions
 from cutis.records.access import log
-from cutis.records.clinic import strokes, visits
+from cutis.records.clinic import strokes, tallies, visits
 from cutis.records.clinic.locking import allow_edit
 from cutis.records.models import Account, HandView, Painting, Person, Rating, Study, Subject, Visit
 
@@ -144,6 +144,8 @@ def paint(painting: Painting, edits: Sequence[strokes.Edit], done: bool = False)
         painting.strokes = strokes.applied(painting.strokes, edits, ("paint", "erase"))
         painting.done |= done
         painting.save()
+    if done:
+        transaction.on_commit(lambda: tallies.tally_ahead(painting.view), robust=True)
 
 
 def areas_shown(rating: Rating) -> list[str]:

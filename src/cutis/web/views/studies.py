@@ -11,6 +11,7 @@ from cutis.errors import InputError
 from cutis.records import access, accounts, versions
 from cutis.records.clinic import exports, results
 from cutis.records.clinic import studies as service
+from cutis.records.clinic.agreement import agreement_in
 from cutis.records.models import Account, Painting, Study, Subject, Training
 from cutis.tables.writer import table_text
 from cutis.web.routing import Request, choice, field, fields, get, go, post, reason_of, say, show, text
@@ -118,9 +119,7 @@ def lock_study(request: Request, study: Study) -> HttpResponse:
 
 @get("studies/<uuid:study>/agreement")
 def agreement(request: Request, study: Study) -> HttpResponse:
-    return show(
-        request, "agreement", study=study, share=(share := _share(request)), found=results.agreement(study, share)
-    )
+    return show(request, "agreement", study=study, share=(share := _share(request)), found=agreement_in(study, share))
 
 
 @get("studies/<uuid:study>/data")
