@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from cutis.errors import InputError
@@ -28,12 +28,11 @@ class Step(NamedTuple):
 
 def with_steps(moles: QuerySet[Mole]) -> list[tuple[Mole, Step]]:
     """In two queries, however many there are."""
-    last = Photo.objects.filter(mole=OuterRef("pk"), state="ok").order_by("-taken")
-    rows = list(moles.annotate(last_closeup=Subquery(last.values("taken")[:1])))
+    rows = list(moles.annotate(usable_closeups=Count("closeups", filter=Q(closeups__state="ok"))))
     findings: dict[object, list[Finding]] = {}
     for finding in Finding.objects.filter(mole__in=[mole.pk for mole in rows], state__in=alerts.OPEN):
         findings.setdefault(finding.mole_id, []).append(finding)
-    return [(mole, _step(mole, findings.get(mole.pk, []), mole.last_closeup is not None)) for mole in rows]
+    return [(mole, _step(mole, findings.get(mole.pk, []), mole.usable_closeups > 0)) for mole in rows]
 
 
 def _step(mole: Mole, findings: Sequence[Finding], has_closeup: bool) -> Step:
