@@ -1,64 +1,94 @@
-"""The app's pages with 500 and with 50,000 photos stored, in a household of four."""
+"""The app for the web cases: in this process through Django's test client, or as a real server."""
 
-import statistics
-import tempfile
-import time
-from datetime import timedelta
-from pathlib import Path
+import io
+import json
+import os
+import subprocess
+from contextlib import contextmanager
+from functools import cache
 
-from cutis.records import site
-from cutis.web.settings import for_serving
-
-
-def grow(people, rounds):
-    """Rounds of ten poses, going back in time, with eight moles in each photo. No files: no page reads them."""
-    for person in people:
-        moles = list(person.moles.all()) or Mole.objects.bulk_create(
-            Mole(person=person, number=number, pose=list(POSES)[number % 10]) for number in range(80)
-        )
-        for back in range(person.rounds.count(), rounds):
-            taken = timezone.now() - timedelta(7 * back)
-            round = Round.objects.create(person=person, day=taken.date(), finished=True)
-            shared = {"person": person, "round": round, "kind": "wide", "state": "ok", "width": 4000, "height": 3000}
-            photos = {
-                pose: Photo(pose=pose, digest=f"{back}{pose}", taken=taken, **shared) for pose in list(POSES)[:10]
-            }
-            Photo.objects.bulk_create(photos.values())
-            place = {"person": person, "x": 9, "y": 9, "diameter_px": 30, "size": 1}
-            Sighting.objects.bulk_create(Sighting(mole=mole, photo=photos[mole.pose], **place) for mole in moles)
+from benchmarks.cases import CUTIS, Took, timed
 
 
-def measure(client, path):
-    times = []
-    for _ in range(15):
-        with CaptureQueriesContext(connection) as queries:
-            start = time.process_time()
-            assert client.get(path).status_code == 200
-            times.append(time.process_time() - start)
-    return 1000 * statistics.median(times), len(queries)
+@cache
+def opened(folder):
+    """An administrator's client. A process can open only one data folder, and needs one for Django's models."""
+    from cutis.records import site
+    from cutis.web.settings import for_serving
 
-
-with tempfile.TemporaryDirectory() as folder:
-    site.open_data(Path(folder), own_stores=True, **for_serving(Path(folder)))
-    from django.db import connection, transaction
+    site.open_data(folder, own_stores=True, **for_serving(folder))
     from django.test import Client
-    from django.test.utils import CaptureQueriesContext
-    from django.utils import timezone
 
-    from cutis.records.models import Account, Mole, Photo, Round, Sighting
-    from cutis.records.poses import POSES
-    from cutis.web.routing import url
+    from cutis.records.models import Account
 
-    client, account = Client(headers={"host": "localhost"}), Account.objects.create(name="a")
-    client.force_login(account)
-    people, found = [account.people.create(name=str(number)) for number in range(4)], {}
-    for rounds in (13, 1250):
-        with transaction.atomic():
-            grow(people, rounds)
-        person, round = people[0], people[0].rounds.latest("day")
-        pages = {"start": [], "inbox": [], "person": [person], "all_photos": [person], "report": [person]}
-        pages |= {"round": [round], "round_pose": [round, "chest"], "photo": [round.photos.first()]}
-        for name, about in (pages | {"mole": [person.moles.first()]}).items():
-            found.setdefault(name, []).append(measure(client, url(name, *about)))
-    for name, ((few, queries), (many, more)) in found.items():
-        print(f"{name:12}{few:7.1f} ms{many:7.1f} ms of processor time{many / few:6.2f}×   queries {queries}, {more}")
+    client = Client(headers={"host": "localhost"})
+    client.account, _ = Account.objects.get_or_create(name="benchmark", role="admin")
+    client.force_login(client.account)
+    return client
+
+
+def data_folder(given):
+    opened(folder := given.folder / "data")
+    return folder
+
+
+def url(name, *about):
+    from cutis.web import routing
+
+    return routing.url(name, *about)
+
+
+def new_person(folder, **fields):
+    return opened(folder).account.people.create(name="benchmark", **fields)
+
+
+def counting_queries(function):
+    from django.db import connection
+
+    queries = []
+
+    def counted(execute, *arguments):
+        queries.append(None)
+        return execute(*arguments)
+
+    with connection.execute_wrapper(counted):
+        return Took(timed(function).seconds, f"{len(queries)} queries")
+
+
+def get(folder, address):
+    client = opened(folder)
+
+    def read():
+        reply = client.get(address)
+        assert reply.status_code == 200 and sum(map(len, reply)), f"{address} answered {reply.status_code}"
+
+    return counting_queries(read)
+
+
+def post(folder, address, data, **options):
+    reply = opened(folder).post(address, data, headers={"accept": "application/json"}, **options)
+    assert reply.status_code == 200, f"{address} answered {reply.status_code}: {reply.content[:300]}"
+
+
+def upload(folder, address, path, **fields):
+    post(folder, address, {"file": io.BytesIO(path.read_bytes()), **fields})
+
+
+def upload_to_result(folder, person, address, path, **fields):
+    from cutis.records import worker
+
+    upload(folder, address, path, **fields)
+    worker.analyse_waiting()
+    refused = person.photos.exclude(state="ok").first()
+    assert not refused, refused.reason
+
+
+@contextmanager
+def served(folder, *options, **environment):
+    """The address of `cutis serve`, on a free port of loopback."""
+    command = [CUTIS, "serve", "--json", "--port", "0", "--data", folder, *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as process:
+        try:
+            yield json.loads(process.stdout.readline())["url"]
+        finally:
+            process.kill()
