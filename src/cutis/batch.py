@@ -3,23 +3,30 @@
 import hashlib
 import json
 import os
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path, PurePath, PurePosixPath
+from typing import TYPE_CHECKING, Any
 
 from cutis import __version__, cores
 from cutis.errors import CutisError, InputError, UsageError
-from cutis.files import replacing
+from cutis.files import write_bytes
 from cutis.learn.data.layouts import MASK_FOLDERS
 from cutis.photo.folders import is_photo, visible_files
+from cutis.photo.limits import MAX_FILE_BYTES
 from cutis.photo.model import Photo
 from cutis.photo.reader import naming_faults, pixel_count, read_photo
+from cutis.places import Place, in_full, on_disk, place
 from cutis.progress import track
+
+if TYPE_CHECKING:
+    from cutis.cluster.client import Cluster
 
 _STATE = ".cutis"
 _PICTURES = dict.fromkeys(MASK_FOLDERS, ".png") | {"overlays": ".jpg"}
@@ -27,12 +34,14 @@ _MOST_WORKERS = 8
 _PIXELS_AT_ONCE = 100_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
-    path: Path
+    path: Place
     image: str
     stem: str
     """For the photo's own outputs: its stem, or its whole name where two stems clash."""
+    given: Any = None
+    """What the user gave for this photo alone, such as its row in a table."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Outcome:
 class Batch:
     """A finished run. Details stay on disk until they are asked for."""
 
-    out: Path
+    out: Place
     rows: list[dict[str, Any]]
 
     def details(self, row: dict[str, Any]) -> dict[str, Any]:
@@ -57,13 +66,13 @@ class Batch:
         return dict(json.loads(_record_path(self.out, row["image"]).read_bytes())["details"])
 
 
-def find_items(inputs: Iterable[str | Path], out: Path) -> list[Item]:
-    """Every photo in the files and folders given, each once. Folders of masks are passed over."""
-    named: dict[Path, tuple[Path, str]] = {}
-    for given in map(Path, inputs):
-        found = [(path, path.relative_to(given)) for path in _photos_in(given, out)] if given.is_dir() else []
-        for path, name in found or [(given, Path(given.name or given.absolute().name))]:
-            named.setdefault(Path(os.path.abspath(path)), (path, name.as_posix()))
+def find_items(inputs: Iterable[str | Place], out: Place) -> list[Item]:
+    """Every photo in the files, folders and S3 prefixes given, each once. Folders of masks are passed over."""
+    named: dict[PurePath, tuple[Place, str]] = {}
+    for given in map(place, inputs):
+        found = list(_photos_in(given, out)) if given.is_dir() else []
+        for path, name in found or [(given, given.name or in_full(given).name)]:
+            named.setdefault(in_full(path), (path, name))
     names = {full: name for full, (_, name) in named.items()}
     uses = Counter(name.casefold() for name in names.values())
     if clashing := [full for full, name in names.items() if uses[name.casefold()] > 1]:
@@ -79,60 +88,113 @@ def find_items(inputs: Iterable[str | Path], out: Path) -> list[Item]:
     ]
 
 
-def _photos_in(folder: Path, out: Path) -> Iterator[Path]:
-    results_inside = folder.resolve() in out.resolve().parents
-    for path in visible_files(folder):
-        in_masks = any(part.casefold() in MASK_FOLDERS for part in path.relative_to(folder).parts[:-1])
-        if is_photo(path) and not in_masks and not (results_inside and out.resolve() in path.resolve().parents):
-            yield path
+def _photos_in(folder: Place, out: Place) -> Iterator[tuple[Place, str]]:
+    def real(where: Place) -> PurePath:
+        return in_full(where.resolve() if isinstance(where, Path) else where)
+
+    files: Iterable[tuple[str, Place]] = (
+        ((path.relative_to(folder).as_posix(), path) for path in visible_files(folder))
+        if isinstance(folder, Path)
+        else folder.visible_files().items()
+    )
+    results_inside = real(folder) in (results := real(out)).parents
+    for name, path in files:
+        in_masks = any(part.casefold() in MASK_FOLDERS for part in name.split("/")[:-1])
+        if not in_masks and not (results_inside and results in real(path).parents) and is_photo(path):
+            yield path, name
+
+
+def joining(cluster: str | None) -> AbstractContextManager["Cluster | None"]:
+    """The Dask cluster at an address. Without an address, Dask is not even imported."""
+    if cluster is None:
+        return nullcontext()
+    from cutis.cluster.client import connected
+
+    return connected(cluster)
 
 
 def run_batch(
-    items: Sequence[Item], out: Path, work: Callable[[Item, Photo], Outcome], options: Callable[[Item], object]
+    items: Sequence[Item],
+    out: Place,
+    work: Callable[[Item, Photo], Outcome],
+    options: Callable[[Item], object],
+    cluster: "Cluster | None" = None,
 ) -> Batch:
-    """Do `work` on each photo, unless `out` holds its result for the same file and `options`."""
-    claim_folder(out)
-    room = _Room(_PIXELS_AT_ONCE)
+    """Do `work` on each photo, unless `out` holds its result for the same file and `options`.
 
-    def row_for(item: Item) -> dict[str, Any]:
-        try:
-            if item.path.is_dir():
-                raise InputError(f"{item.path}: no photos are in this folder.")
-            with naming_faults(item.path), item.path.open("rb") as file:
+    On a cluster, `work` and `options` go to each worker once, with all that they refer to.
+    """
+    claim_folder(out)
+    row_for = partial(_row_for, out, work, options)
+    if cluster:
+        # A worker gets paths in full, but a row's reason names the file as the user did.
+        jobs = [(item, str(item.path)) for item in items]
+        rows = cluster.map(
+            lambda job: row_for(*job), jobs, "Photos", lambda job: _deadly(out, job[0]), out / _STATE, kept=_compact
+        )
+    else:
+        found = cores.map_ordered(lambda item: row_for(item, str(item.path)), items, min(len(items), _MOST_WORKERS))
+        rows = list(track(map(_compact, found), "Photos", len(items)))
+    return Batch(out, rows)
+
+
+def _row_for(
+    out: Place, work: Callable[[Item, Photo], Outcome], options: Callable[[Item], object], item: Item, shown: str
+) -> dict[str, Any]:
+    path = item.path
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: no photos are in this folder.")
+        with on_disk(path, MAX_FILE_BYTES) as path:
+            with naming_faults(path), path.open("rb") as file:
                 content = hashlib.file_digest(file, "sha256").hexdigest()
             key = _digest(repr((__version__, content, item.stem, options(item))).encode())
             if row := _earlier_row(out, item, key):
                 return row
-            with room.taken(pixel_count(item.path)):
-                outcome = work(item, read_photo(item.path))
-        except Exception as error:
-            if isinstance(error, CutisError) and not isinstance(error, InputError):
-                raise  # not this photo's fault, so every other would fail too
-            reason = str(error) if isinstance(error, InputError) else f"{item.path}: Cutis failed on it ({error!r})."
-            outcome, key = Outcome({"status": "error", "reason": reason}), ""
-        return _store(out, item, key, outcome)
-
-    rows = cores.map_ordered(row_for, items, workers=min(len(items), _MOST_WORKERS))
-    return Batch(out, list(track(rows, "Photos", len(items))))
+            with _room.taken(pixel_count(path)):
+                outcome = work(item, read_photo(path))
+    except Exception as error:
+        if isinstance(error, CutisError) and not isinstance(error, InputError):
+            raise  # not this photo's fault, so every other would fail too
+        reason = str(error) if isinstance(error, InputError) else f"{path}: Cutis failed on it ({error!r})."
+        outcome, key = Outcome({"status": "error", "reason": reason.replace(f"{path}:", f"{shown}:", 1)}), ""
+    return _store(out, item, key, outcome)
 
 
-def claim_folder(out: Path) -> None:
+def _deadly(out: Place, item: Item) -> dict[str, Any]:
+    reason = f"{item.path}: every worker that tried it died, perhaps for lack of memory."
+    return _store(out, item, "", Outcome({"status": "error", "reason": reason}))
+
+
+def _compact(row: dict[str, Any]) -> dict[str, Any]:
+    """A row from a record or a worker has its own copy of each column's name, which outweighs its values."""
+    return {sys.intern(column): value for column, value in row.items()}
+
+
+def claim_folder(out: Place) -> None:
     """Mark a folder as holding Cutis's results, unless that would put someone's own pictures at risk."""
-    theirs = [name for name in _PICTURES if (out / name).is_dir() and any((out / name).iterdir())]
+    theirs = [name for name in _PICTURES if _holds_files(out / name)]
     if theirs and not (out / _STATE).is_dir():
         raise UsageError(f"{out / theirs[0]} holds pictures that Cutis did not write. Choose another --out.")
-    (out / _STATE).mkdir(parents=True, exist_ok=True)
+    if isinstance(out, Path):
+        (out / _STATE).mkdir(parents=True, exist_ok=True)
+    else:
+        (out / _STATE / "claimed").write_bytes(b"")  # S3 has no empty folders
+
+
+def _holds_files(folder: Place) -> bool:
+    return folder.is_dir() and (not isinstance(folder, Path) or any(folder.iterdir()))
 
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _record_path(out: Path, image: str) -> Path:
+def _record_path(out: Place, image: str) -> Place:
     return out / _STATE / f"{_digest(os.fsencode(image))}.json"
 
 
-def _earlier_row(out: Path, item: Item, key: str) -> dict[str, Any] | None:
+def _earlier_row(out: Place, item: Item, key: str) -> dict[str, Any] | None:
     try:
         record = json.loads(_record_path(out, item.image).read_bytes())
         intact = all(_digest((out / name).read_bytes()) == digest for name, digest in record["files"].items())
@@ -141,19 +203,18 @@ def _earlier_row(out: Path, item: Item, key: str) -> dict[str, Any] | None:
     return record["row"] if record["key"] == key and intact else None
 
 
-def _store(out: Path, item: Item, key: str, outcome: Outcome) -> dict[str, Any]:
+def _store(out: Place, item: Item, key: str, outcome: Outcome) -> dict[str, Any]:
     files = {}
     for folder, suffix in _PICTURES.items():
         name = f"{folder}/{item.stem}{suffix}"
         if folder in outcome.pictures:
-            with replacing(out / name) as temporary:
-                temporary.write_bytes(outcome.pictures[folder])
+            write_bytes(out / name, outcome.pictures[folder])
             files[name] = _digest(outcome.pictures[folder])
         else:
             (out / name).unlink(missing_ok=True)  # an earlier photo of this name may have had one
     row = {"image": item.image, **outcome.row}
-    with replacing(_record_path(out, item.image)) as temporary:
-        temporary.write_bytes(json.dumps({"key": key, "row": row, "details": outcome.details, "files": files}).encode())
+    record = {"key": key, "row": row, "details": outcome.details, "files": files}
+    write_bytes(_record_path(out, item.image), json.dumps(record).encode())
     return row
 
 
@@ -176,3 +237,6 @@ class _Room:
             with self._changed:
                 self._free += pixels
                 self._changed.notify_all()
+
+
+_room = _Room(_PIXELS_AT_ONCE)

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ContextDecorator
+from contextlib import ContextDecorator, contextmanager
 from functools import lru_cache
 from typing import TypeVar
 
@@ -52,10 +52,21 @@ serial_blas = _SerialBlas()
 
 def available() -> int:
     """The cores that the calling thread may use. `CUTIS_THREADS` caps them."""
-    if getattr(_thread, "in_pool", False):
-        return 1
+    if share := getattr(_thread, "share", 0):
+        return int(share)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, int(os.environ.get("CUTIS_THREADS") or cores or 1))
+
+
+@contextmanager
+def limited_to(share: int) -> Iterator[None]:
+    """Hold the calling thread, which someone else's pool runs, to its share of the cores."""
+    before, _thread.share = getattr(_thread, "share", 0), min(share, available())
+    try:
+        with serial_blas, _libraries(len(sys.modules)).select(user_api="openmp").limit(limits=_thread.share):
+            yield
+    finally:
+        _thread.share = before
 
 
 def map_ordered(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int | None = None) -> Iterator[Result]:
@@ -64,7 +75,7 @@ def map_ordered(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
     if workers == 1:
         yield from map(work, jobs)
         return
-    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "in_pool", True))
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "share", 1))
     running: deque[Future[Result]] = deque()
     try:
         with serial_blas:

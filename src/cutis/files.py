@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,20 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from cutis.places import Place
+
 
 @contextmanager
-def replacing(path: Path, beside: Path | None = None) -> Iterator[Path]:
+def replacing(path: Place, beside: Path | None = None) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` when the block succeeds.
 
     It is in the same folder, or in `beside`, which must be on the same disk.
     """
+    if not isinstance(path, Path):  # S3 shows an object only once it is whole
+        with tempfile.TemporaryDirectory(prefix="cutis-") as folder:
+            yield (temporary := Path(folder, f"new{path.suffix}"))
+            path.upload(temporary)
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = (beside or path.parent) / f".{uuid.uuid4().hex}{path.suffix}"
     try:
@@ -44,6 +52,14 @@ def cache_folder() -> Path:
     return folder
 
 
-def write_json(path: Path, value: object) -> None:
+def write_bytes(path: Place, content: bytes) -> None:
+    if isinstance(path, Path):
+        with replacing(path) as temporary:
+            temporary.write_bytes(content)
+    else:
+        path.write_bytes(content)
+
+
+def write_json(path: Place, value: object) -> None:
     with replacing(path) as temporary:
         temporary.write_text(json.dumps(value, indent=1, allow_nan=False), encoding="utf-8")

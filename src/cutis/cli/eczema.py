@@ -6,7 +6,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from cutis.cli.output import AsJson, OutFolder, Photos, exit_if_failed, running, say, show_batch, show_json
+from cutis.cli.output import (
+    AsJson,
+    Cluster,
+    Inputs,
+    OutFolder,
+    OutPlace,
+    Photos,
+    exit_if_failed,
+    running,
+    say,
+    show_batch,
+    show_json,
+)
 
 Model = Annotated[str, typer.Option(metavar="FILE", help="A patch-head or eczema-svm model.", show_default=False)]
 Strokes = Annotated[
@@ -15,19 +27,20 @@ Strokes = Annotated[
 
 
 def eczema(
-    photos: Photos,
-    out: OutFolder,
+    photos: Inputs,
+    out: OutPlace,
     side: Annotated[Literal["palm", "back"] | None, typer.Option(help="Recognised if not given.")] = None,
     model: Model = "eczema",
     strokes: Strokes = None,
     exact: Annotated[bool, typer.Option("--exact", help="Run an SVM at every pixel, which is slow.")] = False,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Find eczema, and measure its share of the skin."""
     from cutis.jobs.eczema import eczema_files
 
     with running():
-        batch = eczema_files(photos, out, side, model, strokes, exact)
+        batch = eczema_files(photos, out, side, model, strokes, exact, cluster)
     show_batch(batch, as_json, "report.html")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cutis.cli.output import AsJson, Metadata, OutFolder, Photos, running, say, show_batch, show_json, warn
+from cutis.cli.output import AsJson, Cluster, Inputs, Metadata, OutPlace, running, say, show_batch, show_json, warn
 
 if TYPE_CHECKING:
     from cutis.learn.evaluation.summary import Evaluation
@@ -50,30 +50,31 @@ def train(
 
 def predict(
     model: Annotated[str, typer.Argument(help="A .cutis file, or a bundled model's name.")],
-    inputs: Photos,
-    out: OutFolder,
+    inputs: Inputs,
+    out: OutPlace,
     metadata: Metadata = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Run one model on photos, with no quality gate, or on a table."""
     from cutis.jobs.predict import predict_files
 
     with running():
-        batch = predict_files(model, inputs, out, metadata)
+        batch = predict_files(model, inputs, out, metadata, cluster)
     show_batch(batch, as_json, "results.csv")
 
 
 def evaluate(
     subject: Annotated[str, typer.Argument(help="A method, module:Class, a model, or a table of predictions.")],
-    data: Data,
-    out: OutFolder,
+    data: Annotated[list[str], typer.Argument(help="As for train, on disk or under an s3:// prefix.")],
+    out: OutPlace,
     others: Annotated[
         list[str] | None, typer.Option("--with", metavar="SUBJECT", help="Another to compare with.")
     ] = None,
     settings: Settings = None,
     folds: Annotated[int, typer.Option(help="Folds by person.")] = 5,
     repeats: Annotated[int, typer.Option(help="How often to deal the folds anew.")] = 1,
-    test: Annotated[list[Path] | None, typer.Option(metavar="DATA", help="Train once, and test on this.")] = None,
+    test: Annotated[list[str] | None, typer.Option(metavar="DATA", help="Train once, and test on this.")] = None,
     by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Break the results down by this.")] = None,
     tuning_quarter: Annotated[bool, typer.Option("--tuning-quarter", help="Keep a quarter for tuning only.")] = False,
     positive: Annotated[str | None, typer.Option(metavar="CLASS", help="The class that sensitivity is for.")] = None,
@@ -82,6 +83,7 @@ def evaluate(
     where: Where = None,
     share: Share = 0.5,
     skip_bad: SkipBad = False,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Cross-validate a method by person, or test a model."""
@@ -89,13 +91,13 @@ def evaluate(
     from cutis.jobs.evaluate import Protocol
     from cutis.jobs.evaluate import evaluate as run
     from cutis.methods import parse_settings
+    from cutis.places import place
 
     with running():
         selection = Selection(parse_settings(where or []), share, skip_bad)
         protocol = Protocol(folds, repeats, seed, history, test, tuning_quarter, selection)
-        found = run(
-            [subject, *(others or [])], data, out, protocol, parse_settings(settings or []), by or (), positive, warn
-        )
+        subjects = [subject, *(others or [])]
+        found = run(subjects, data, out, protocol, parse_settings(settings or []), by or (), positive, warn, cluster)
     if as_json:
         return show_json(found.as_json())
     say(f"{found.data}: {len(found.cases)} {found.noun} of {found.people} people; {found.protocol}.")
@@ -103,7 +105,7 @@ def evaluate(
         say("\n  ".join([standing.trial.name, *(f"{n:22} {figure}" for n, figure in standing.scores.figures.items())]))
     if len(found.standings) > 1:
         _show_table(found)
-    say(f"See {out / 'report.html'}")
+    say(f"See {place(out) / 'report.html'}")
 
 
 def models(

@@ -18,8 +18,21 @@ from cutis.progress import shown_on_stderr
 if TYPE_CHECKING:
     from cutis.batch import Batch
 
+
+def _on_this_machine(out: Path) -> Path:
+    if out.parts[:1] == ("s3:",):
+        raise typer.BadParameter("only analyze, eczema, predict and evaluate write to S3.")
+    return out
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON, and nothing else.")]
-OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the results.")]
+OutFolder = Annotated[
+    Path, typer.Option("--out", metavar="DIR", help="The folder for the results.", callback=_on_this_machine)
+]
+# These two are text, since a Path would turn `s3://` into `s3:/`.
+OutPlace = Annotated[str, typer.Option("--out", metavar="DIR", help="The folder or s3:// prefix for the results.")]
+Inputs = Annotated[list[str], typer.Argument(help="Photos, or folders or s3:// prefixes of them.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 Metadata = Annotated[Path | None, typer.Option(metavar="TABLE", help="Age, site and symptoms, one row a photo.")]
 Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)]
 _LISTED = 20

@@ -5,23 +5,24 @@ from typing import Annotated, Literal
 
 import typer
 
-from cutis.cli.output import AsJson, Metadata, OutFolder, Photos, running, say, show_batch, show_json
+from cutis.cli.output import AsJson, Cluster, Inputs, Metadata, OutFolder, OutPlace, running, say, show_batch, show_json
 from cutis.cli.serving import PORT, Port, run_app
 
 
 def analyze(
-    photos: Photos,
-    out: OutFolder,
+    photos: Inputs,
+    out: OutPlace,
     kind: Annotated[Literal["auto", "dermoscopy", "closeup"], typer.Option(help="The kind of photo.")] = "auto",
     mm_per_px: Annotated[float | None, typer.Option(help="The scale, if no card or DICOM file gives it.")] = None,
     metadata: Metadata = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Outline, measure and classify lesions, and write a report."""
     from cutis.jobs.analyze import analyze_files
 
     with running():
-        batch = analyze_files(photos, out, kind, mm_per_px, metadata)
+        batch = analyze_files(photos, out, kind, mm_per_px, metadata, cluster)
     show_batch(batch, as_json, "report.html")
 
 
@@ -62,7 +63,7 @@ def demo(
     for batch in () if as_json else batches:
         show_batch(batch, as_json, "report.html")
         if show and sys.stdout.isatty():
-            webbrowser.open((batch.out / "report.html").resolve().as_uri())
+            webbrowser.open(Path(str(batch.out), "report.html").resolve().as_uri())
     if not (show and sys.stdout.isatty() if app is None else app):
         return say("`cutis demo --app` also runs the app, on a drawn household.")
     from cutis.records import site

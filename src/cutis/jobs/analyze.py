@@ -1,10 +1,11 @@
 """`cutis analyze`: photos in; results, masks and a report out."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cutis.batch import Batch, Item, Outcome, find_items, run_batch
+from cutis.batch import Batch, Item, Outcome, find_items, joining, run_batch
 from cutis.errors import InputError
 from cutis.learn.bundled import model_file
 from cutis.learn.data.isic import IMAGE_COLUMNS
@@ -14,6 +15,7 @@ from cutis.lesions.history import History, check_columns
 from cutis.photo.drawing import encode
 from cutis.photo.folders import NameIndex
 from cutis.photo.model import Photo
+from cutis.places import in_full, place
 from cutis.reports.lesions import report_details, write_lesion_report
 from cutis.tables.reader import Row, read_table
 from cutis.tables.writer import write_table
@@ -30,28 +32,34 @@ def analyze_files(
     kind: Kind = "auto",
     mm_per_px: float | None = None,
     metadata: str | Path | None = None,
+    cluster: str | None = None,
 ) -> Batch:
-    """Analyse files and folders into `out`: `results.csv`, `masks/` and `report.html`."""
+    """Analyse files and folders into `out`: `results.csv`, `masks/` and `report.html`.
+
+    Inputs and `out` may be `s3://` addresses. `cluster` is the address of a Dask scheduler.
+    """
     check_options(kind, mm_per_px)
-    out = Path(out)
-    items = find_items(inputs, out)
+    target = place(out)
+    items = find_items(inputs, target)
     rows = metadata_rows(Path(metadata), items) if metadata else {}
     histories = {image: History.from_columns(row.cells, row.origin) for image, row in rows.items()}
-    models = [model_file(name).digest for name in bundled.NAMES]
+    items = [replace(item, given=histories.get(item.image)) for item in items]
+    models, has_table = [model_file(name).digest for name in bundled.NAMES], bool(rows)
 
     def work(item: Item, photo: Photo) -> Outcome:
-        history = histories.get(item.image)
+        history = item.given
         result = analyze(photo, kind, mm_per_px, history)
-        notes = [*result.notes, *["The metadata table has no row for this photo."] * bool(rows and not history)]
+        notes = [*result.notes, *["The metadata table has no row for this photo."] * (has_table and not history)]
         masks = {"masks": encode(result.outline.image(), ".png")} if result.outline else {}
         return Outcome(_row(result) | {"notes": " ".join(notes)}, report_details(result, history), masks)
 
-    batch = run_batch(items, out, work, lambda item: (models, kind, mm_per_px, bool(rows), histories.get(item.image)))
+    with joining(cluster) as workers:
+        batch = run_batch(items, target, work, lambda item: (models, kind, mm_per_px, has_table, item.given), workers)
     for row in batch.rows:
         if row["status"] == "error" and (history := histories.get(row["image"])) and history.red_flags:
             row |= {"refer": True, "reason": f"{row['reason']} {history.red_flag_advice}"}
     classes = {name for model in ("dermoscopy", "closeup") for name in model_file(model).card.classes}
-    write_table(out / "results.csv", [*_COLUMNS, *(f"p_{name}" for name in sorted(classes))], batch.rows)
+    write_table(target / "results.csv", [*_COLUMNS, *(f"p_{name}" for name in sorted(classes))], batch.rows)
     write_lesion_report(batch)
     return batch
 
@@ -60,7 +68,7 @@ def metadata_rows(path: Path, items: Sequence[Item]) -> dict[str, Row]:
     """Each photo's row. The table may list other photos too, but must list one of these."""
     table = read_table(path, IMAGE_COLUMNS)
     check_columns(table.columns, path.name)
-    by_path = {item.path.absolute().as_posix(): item.image for item in items}
+    by_path = {in_full(item.path).as_posix(): item.image for item in items}
     by_name, by_ending = NameIndex(item.image for item in items), NameIndex(by_path)
     rows: dict[str, Row] = {}
     column = table.find(IMAGE_COLUMNS) or ""

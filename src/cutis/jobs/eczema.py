@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from cutis.batch import Batch, Item, Outcome, find_items, run_batch
+from cutis.batch import Batch, Item, Outcome, find_items, joining, run_batch
 from cutis.eczema.analysis import EczemaResult, measure_eczema
 from cutis.eczema.area_model import AreaModel, side_named
 from cutis.eczema.grades import read_grades
@@ -16,11 +16,13 @@ from cutis.eczema.hecsi import SIGNS, Hecsi, View, score_visit
 from cutis.eczema.strokes import Strokes
 from cutis.errors import InputError, UsageError
 from cutis.files import write_json
+from cutis.jobs.portable import PortableModel
 from cutis.learn import bundled
 from cutis.learn.model_file import Card
-from cutis.methods import load_model, read_model_file
+from cutis.methods import read_model_file
 from cutis.photo.drawing import encode
 from cutis.photo.model import Photo
+from cutis.places import Place, place
 from cutis.reports.eczema import write_eczema_report
 from cutis.reports.pages import pictures_of
 from cutis.tables.writer import write_table
@@ -40,12 +42,14 @@ def eczema_files(
     model: str | Path = "eczema",
     strokes: str | Path | None = None,
     exact: bool = False,
+    cluster: str | None = None,
 ) -> Batch:
     """Measure eczema into `out`: `results.csv`, `masks/`, `skin_masks/` and `report.html`.
 
     `strokes` is a PNG for a lone photo, or a folder of `STEM.png`. `exact` is for `eczema-svm`.
+    Inputs and `out` may be `s3://` addresses. `cluster` is the address of a Dask scheduler.
     """
-    batch, card = _measure(inputs, Path(out), side, model, strokes, exact)
+    batch, card = _measure(inputs, place(out), side, model, strokes, exact, cluster)
     write_eczema_report(batch, card)
     return batch
 
@@ -77,41 +81,47 @@ def hecsi_visit(
 
 def _measure(
     inputs: Iterable[str | Path],
-    out: Path,
+    out: Place,
     side: str | None,
     model: str | Path,
     strokes: str | Path | None,
     exact: bool,
+    cluster: str | None = None,
 ) -> tuple[Batch, Card]:
     file = read_model_file(model)
-    loaded: Any = load_model(file)
-    if not isinstance(loaded, AreaModel):
+    loaded = PortableModel(file)
+    if not isinstance(loaded.model, AreaModel):
         raise UsageError(f"{model} is a {file.card.method} model; eczema needs patch-head or eczema-svm.")
-    if exact and hasattr(loaded, "exact"):
-        loaded = replace(loaded, exact=True)  # type: ignore[type-var]
     items = find_items(inputs, out)
     if strokes:
-        items = [
-            item for item in items if Path(strokes).resolve() not in (item.path.resolve(), item.path.resolve().parent)
-        ]
-    painted = _stroke_files(Path(strokes), items) if strokes else {}
+        items = [item for item in items if not _is_strokes(item.path, Path(strokes))]
+        painted = _stroke_files(Path(strokes).absolute(), items)
+        items = [replace(item, given=painted.get(item.image)) for item in items]
 
     def work(item: Item, photo: Photo) -> Outcome:
         words = re.findall("[a-z]+", item.path.stem.casefold())
-        result = measure_eczema(photo, loaded, side or _only({side_named(word) for word in words}))
-        if item.image in painted:
-            result = result.with_strokes(Strokes.read(painted[item.image], photo))
+        area_model: Any = loaded.model
+        if exact and hasattr(area_model, "exact"):
+            area_model = replace(area_model, exact=True)
+        result = measure_eczema(photo, area_model, side or _only({side_named(word) for word in words}))
+        if item.given:
+            result = result.with_strokes(Strokes.read(item.given, photo))
         outlines = {"masks": result.eczema, "skin_masks": result.skin.outline if result.skin else None}
         masks = {folder: encode(outline.image(), ".png") for folder, outline in outlines.items() if outline}
         return Outcome(_row(result, _only({"left", "right"} & set(words))), pictures_of(result.overlay()), masks)
 
     def options(item: Item) -> object:
-        marks = hashlib.sha256(painted[item.image].read_bytes()).hexdigest() if item.image in painted else None
+        marks = hashlib.sha256(item.given.read_bytes()).hexdigest() if item.given else None
         return file.digest, bundled.model_file("skin").digest, side, exact, marks
 
-    batch = run_batch(items, out, work, options)
+    with joining(cluster) as workers:
+        batch = run_batch(items, out, work, options, workers)
     write_table(out / "results.csv", _COLUMNS, batch.rows)
     return batch, file.card
+
+
+def _is_strokes(path: Place, strokes: Path) -> bool:
+    return isinstance(path, Path) and strokes.resolve() in (path.resolve(), path.resolve().parent)
 
 
 def _only(words: Iterable[str | None]) -> str | None:

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from cutis.arrays import Array
-from cutis.errors import InputError, UsageError
+from cutis.batch import joining
+from cutis.errors import CutisError, InputError, UsageError
 from cutis.files import write_json
 from cutis.jobs.datasets import Paths, Selection, load_data, load_table, visible_columns
 from cutis.jobs.predict import prediction_row
@@ -19,8 +21,10 @@ from cutis.learn.evaluation.breakdown import MOST_VALUES, divide
 from cutis.learn.evaluation.guests import PredictionTable
 from cutis.learn.evaluation.protocol import (
     Result,
+    RunFolds,
     Trial,
     cross_validate,
+    one_by_one,
     repeated_folds,
     run_model,
     set_aside_for_tuning,
@@ -32,6 +36,7 @@ from cutis.learn.model import Method, Model
 from cutis.learn.model_file import Figure, ModelFile
 from cutis.lesions.classes import as_known_to, can_refer, is_malignant
 from cutis.methods import BUNDLED, METHODS, is_method, load_model, make_method, parse_settings, read_model_file
+from cutis.places import folder_for, on_disk, place
 from cutis.reports.evaluation import write_evaluation_report
 from cutis.tables.reader import TABLE_SUFFIXES
 from cutis.tables.writer import write_table
@@ -62,21 +67,52 @@ def evaluate(
     by: Sequence[str] = (),
     positive: str | None = None,
     warn: Callable[[str], None] = lambda _: None,
+    cluster: str | None = None,
 ) -> Evaluation:
     """Write `metrics.json`, `report.html`, `predictions.csv` and `folds.csv` into `out`.
 
     A subject is a method (`photo-head`, `photo-head,views=4`, `module:Class`), a model, or a table
     of predictions. The first gets `settings`, and is the one that the others are compared with.
+    Data and `out` may be `s3://` addresses. `cluster` is the address of a Dask scheduler, for the folds.
     """
     protocol = protocol or Protocol()
     if protocol.folds < 2 or protocol.repeats < 1:
         raise UsageError("It takes at least 2 folds and 1 repeat.")
     names = list(dict.fromkeys([subjects] if isinstance(subjects, str) else subjects))
     entrants = {name: _entrant(name, settings if name == names[0] else None) for name in names}
-    if len(tasks := {_outlines(entrant) for entrant in entrants.values()}) > 1:
+    if len({_outlines(entrant) for entrant in entrants.values()}) > 1:
         raise UsageError("Methods that outline cannot be compared with methods that name classes.")
-    outlines = tasks.pop()
-    Path(out).mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+
+        def fetched(paths: Paths) -> list[Path]:
+            listed = [paths] if isinstance(paths, str | Path) else paths
+            return [stack.enter_context(on_disk(place(path))) for path in listed]
+
+        run_folds: RunFolds = one_by_one
+        if workers := stack.enter_context(joining(cluster)):
+            # Alone, since methods seed generators that a whole process shares.
+            run_folds = partial(workers.map, what="Folds", deadly=_deadly_fold, alone=True)
+        folder = stack.enter_context(folder_for(place(out)))
+        protocol = replace(protocol, test=protocol.test and fetched(protocol.test))
+        evaluation = _compare(entrants, fetched(data), protocol, by, positive, warn, run_folds)
+        _write(evaluation, folder)
+    return evaluation
+
+
+def _deadly_fold(_: Array) -> NoReturn:
+    raise CutisError("Every worker that tried one of the folds died, perhaps for lack of memory.")
+
+
+def _compare(
+    entrants: Mapping[str, Entrant],
+    data: Paths,
+    protocol: Protocol,
+    by: Sequence[str],
+    positive: str | None,
+    warn: Callable[[str], None],
+    run_folds: RunFolds,
+) -> Evaluation:
+    outlines = any(map(_outlines, entrants.values()))
     dataset, training, cases, warnings = _sides(entrants, data, protocol, outlines)
     crossed = not training and any(isinstance(entrant, Method) for entrant in entrants.values())
     cases, tuning = set_aside_for_tuning(cases, protocol.seed) if crossed and protocol.tuning_quarter else (cases, [])
@@ -93,20 +129,20 @@ def evaluate(
     warnings += [shortcut.warning for shortcut in shortcuts if shortcut.telling]
     for warning in warnings:
         warn(warning)
+    if not crossed and run_folds is not one_by_one:
+        warn("Only folds run on a cluster. This test has none, so it runs on this machine.")
     folds = repeated_folds(cases, protocol.folds, protocol.repeats, protocol.seed) if crossed else None
     standings = []
     for name, entrant in entrants.items():
         start = time.perf_counter()
-        results = _results(entrant, dataset, training or tuning, cases, folds, protocol)
+        results = _results(entrant, dataset, training or tuning, cases, folds, protocol, run_folds)
         standings.append(Standing.of(Trial(name, results, time.perf_counter() - start), cases, question, divisions))
     how = f"{protocol.repeats} × {protocol.folds} folds by person" if crossed else "one test"
     how += f", after training on {len(training)} cases" * bool(training)
     how += f", tuned on {len(tuning)} other photos" * bool(tuning)
     if not cases[0].is_row:
         how += ", with age, site and symptoms" if protocol.history else ", from the photo alone"
-    evaluation = Evaluation(dataset.name, how, cases, folds, question, standings, warnings, shortcuts)
-    _write(evaluation, Path(out))
-    return evaluation
+    return Evaluation(dataset.name, how, cases, folds, question, standings, warnings, shortcuts)
 
 
 def figures_of(model: Model, cases: Cases, history: bool = False) -> dict[str, Figure]:
@@ -199,7 +235,13 @@ def _overlap(entrants: Mapping[str, Entrant], training: Cases, cases: Cases) -> 
 
 
 def _results(
-    entrant: Entrant, dataset: Dataset, training: Cases, cases: Cases, folds: Array | None, protocol: Protocol
+    entrant: Entrant,
+    dataset: Dataset,
+    training: Cases,
+    cases: Cases,
+    folds: Array | None,
+    protocol: Protocol,
+    run_folds: RunFolds,
 ) -> Sequence[Sequence[Result]]:
     blind = partial(visible_columns, history=protocol.history)
     # No entrant's time may gain from what another has computed.
@@ -215,7 +257,7 @@ def _results(
         model = entrant.fit(list(map(blind, training)), protocol.seed)
     else:
         tuning = [case.changed(columns={**case.columns, "tuning": "yes"}) for case in map(blind, training)]
-        return cross_validate(entrant, list(map(blind, cases)), folds, protocol.seed, tuning)
+        return cross_validate(entrant, list(map(blind, cases)), folds, protocol.seed, tuning, run_folds)
     labels = sorted({case.label for case in cases})
     return [[_respelled(result, labels) for result in run_model(model, cases, _outlines(entrant), blind)]]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from cutis.errors import InputError
+from cutis.places import Place
 
 RAW_SUFFIXES = frozenset(".dng .cr2 .cr3 .nef .arw .raf .orf .rw2".split())
 # With some that cannot be read, so that they get a message and are not passed over in silence.
@@ -23,9 +24,11 @@ def visible_files(folder: Path) -> list[Path]:
     )
 
 
-def is_photo(path: Path) -> bool:
+def is_photo(path: Place) -> bool:
     """By its extension; a file with none is a photo if it is DICOM, as clinics export it."""
     if path.suffix[1:].isdigit() or not path.suffix:
+        if not isinstance(path, Path):
+            return path.read_bytes(132)[128:] == b"DICM"
         with path.open("rb") as file:
             return file.read(132)[128:] == b"DICM"
     return path.suffix.lower() in PHOTO_SUFFIXES

@@ -1,7 +1,6 @@
 """Fill a template into a file. Everything is escaped, and a page loads nothing from outside."""
 
 import base64
-from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -10,6 +9,7 @@ from cutis.arrays import Pixels
 from cutis.files import replacing
 from cutis.photo.drawing import encode
 from cutis.photo.resample import shrink
+from cutis.places import Place
 
 MOST_SHEETS = 200
 """Past this many photos the rest get only a row in the table, or no browser would open the file."""
@@ -37,7 +37,7 @@ def pictures_of(overlay: Pixels) -> dict[str, str]:
     return {"overlay": picture_url(overlay), "thumbnail": picture_url(shrink(overlay, 80))}
 
 
-def write_page(path: Path, template: str, **values: object) -> None:
+def write_page(path: Place, template: str, **values: object) -> None:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

@@ -3,15 +3,15 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TextIO
 
 from cutis.files import replacing
+from cutis.places import Place
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+def write_table(path: Place, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """A missing or None value is an empty cell, and booleans are `true` and `false`."""
     with (
         replacing(path) as temporary,

@@ -1,6 +1,6 @@
 """Run a method or a model over cases, so that nothing is ever tested on a person it has seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +14,8 @@ from cutis.learn.splits import assign_folds
 from cutis.photo.drawing import encode
 from cutis.photo.resample import shrink
 from cutis.progress import track
+
+RunFolds = Callable[[Callable[[Array], list["Result"]], Sequence[Array]], Iterable[list["Result"]]]
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,23 @@ def set_aside_for_tuning(cases: Cases, seed: int) -> tuple[Cases, Cases]:
     return [case for case in cases if case.group not in aside], [case for case in cases if case.group in aside]
 
 
-def cross_validate(method: Method, cases: Cases, folds: Array, seed: int, extra: Cases = ()) -> list[list[Result]]:
+def one_by_one(run_fold: Callable[[Array], list[Result]], held_out: Sequence[Array]) -> Iterable[list[Result]]:
+    return map(run_fold, track(held_out, "Folds"))
+
+
+def cross_validate(
+    method: Method, cases: Cases, folds: Array, seed: int, extra: Cases = (), run_folds: RunFolds = one_by_one
+) -> list[list[Result]]:
     """Fit afresh for each fold, on its training cases and the `extra` ones, which are never tested."""
-    results: list[dict[int, Result]] = [{} for _ in folds]
-    for repeat, fold in track([(r, f) for r, row in enumerate(folds) for f in np.unique(row)], "Folds"):
-        held = folds[repeat] == fold
+
+    def run_fold(held: Array) -> list[Result]:
         model = method.fit([*(case for case, aside in zip(cases, held, strict=True) if not aside), *extra], seed)
-        tested = np.flatnonzero(held).tolist()
-        scored = run_model(model, [cases[index] for index in tested], method.outlines)
-        results[repeat].update(zip(tested, scored, strict=True))
+        return run_model(model, [cases[index] for index in np.flatnonzero(held)], method.outlines)
+
+    plan = [(repeat, row == fold) for repeat, row in enumerate(folds) for fold in np.unique(row)]
+    results: list[dict[int, Result]] = [{} for _ in folds]
+    for (repeat, held), scored in zip(plan, run_folds(run_fold, [held for _, held in plan]), strict=True):
+        results[repeat].update(zip(np.flatnonzero(held).tolist(), scored, strict=True))
     return [[by_case[index] for index in range(len(cases))] for by_case in results]
 
 
