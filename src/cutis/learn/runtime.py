@@ -1,4 +1,4 @@
-"""Run ONNX graphs with as many threads as the caller may use."""
+"""Run ONNX graphs with as many threads as the caller may use, or on a GPU where ONNX Runtime has CUDA."""
 
 import threading
 from collections.abc import Mapping
@@ -9,6 +9,16 @@ from cutis import cores
 from cutis.arrays import Array
 
 onnxruntime.disable_telemetry_events()
+# TF32, which is on by default, keeps only 10 bits of each factor. The default search for convolutions
+# times them, so its choice and its rounding would vary between runs.
+_CUDA = ("CUDAExecutionProvider", {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"})
+_EIGHT_BIT_OPERATORS = (b"DynamicQuantize", b"QuantizeLinear", b"MatMulInteger")
+
+
+def providers_for(graph: bytes) -> list[object]:
+    """An 8-bit graph stays on the processor: it magnifies any other rounding, and its heads were fitted to this one."""
+    on_gpu = _CUDA[0] in onnxruntime.get_available_providers() and not any(op in graph for op in _EIGHT_BIT_OPERATORS)
+    return [*[_CUDA] * on_gpu, "CPUExecutionProvider"]
 
 
 class Network:
@@ -36,4 +46,4 @@ class Network:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in self._weights.values()]
         if values:
             options.add_external_initializers(list(self._weights), values)
-        return onnxruntime.InferenceSession(self.graph, options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(self.graph, options, providers_for(self.graph))
