@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from cutis.arrays import Array, Mask
 
@@ -32,10 +33,10 @@ def cooccurrence_features(image: Array, mask: Mask, distances: Sequence[int] = (
 def _features(image: Array, mask: Mask, distances: Array, levels: int) -> Array:
     """Pixels off the mask take an extra level whose counts are ignored, so the loops need no tests."""
     height, width = mask.shape
-    margin = distances.max()
+    margin = max(distances)
     stride = width + margin
     planes = np.full((3, (height + margin + 1) * stride), levels, np.uint8)
-    places = np.empty(mask.sum(), np.uint64)
+    places = np.empty(mask.size, np.uint64)
     count = 0
     for y in range(height):
         for x in range(width):
@@ -49,7 +50,7 @@ def _features(image: Array, mask: Mask, distances: Array, levels: int) -> Array:
         counts = np.zeros((9, levels, levels + 1), np.uint32)
         for step in (1, stride - 1, stride, stride + 1):
             offset = np.uint64(step * distance)
-            for here in places:
+            for here in places[:count]:
                 i0, i1, i2 = planes[0, here], planes[1, here], planes[2, here]
                 j0, j1, j2 = planes[0, here + offset], planes[1, here + offset], planes[2, here + offset]
                 for row, i in ((0, i0), (3, i1), (6, i2)):
@@ -63,14 +64,15 @@ def _features(image: Array, mask: Mask, distances: Array, levels: int) -> Array:
     return result
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _describe(counts: Array, out: Array) -> None:
-    total = counts.sum()
+    total, sum_i, sum_j = 0, 0, 0
+    for i in range(len(counts)):
+        for j in range(len(counts)):
+            total, sum_i, sum_j = total + counts[i, j], sum_i + i * counts[i, j], sum_j + j * counts[i, j]
     if total == 0:
         return
-    levels = np.arange(len(counts))
-    mean_i, mean_j = (counts.sum(axis=1) * levels).sum() / total, (counts.sum(axis=0) * levels).sum() / total
-    variance_j = 0.0
+    mean_i, mean_j, variance_j = sum_i / total, sum_j / total, 0.0
     for i in range(len(counts)):
         for j in range(len(counts)):
             if counts[i, j]:

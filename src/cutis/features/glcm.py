@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from cutis.arrays import Array, Mask
 from cutis.features.windows import over_windows
@@ -102,7 +103,7 @@ def _band(image: Array, mask: Mask, first: int, radius: int, step: int, out: Arr
                 out[row, x, feature] *= mean
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _gains(most: int) -> Array:
     """An unequal pair fills two cells of the symmetric matrix; an equal pair fills one twice.
 
@@ -115,7 +116,7 @@ def _gains(most: int) -> Array:
     return gains
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _pairs(image: Array, mask: Mask, dy: int, dx: int) -> tuple[Array, Array]:
     """Each pair's code, column after column; and its difference of levels, or 256 for no pair."""
     height, width = image.shape

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from cutis import cores
 from cutis.arrays import Array
@@ -187,10 +188,12 @@ def flood(gray: Array, diagonals: bool, dark: bool, label: bool, attributes: Arr
     for row in range(len(nodes)):
         for column in range(width):
             nodes[row, column] = closed_as[opened_at[(row + 1) * (width + 2) + column + 1]]
-    return closed_as[parents[: closed + 1]], nodes
+    for node in range(closed + 1):
+        parents[node] = closed_as[parents[node]]
+    return parents[: closed + 1].copy(), nodes
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _prepare(gray: Array, dark: bool) -> tuple[Array, Array]:
     """The pixels inside a border of 0, and where each level's queue starts.
 
@@ -198,7 +201,7 @@ def _prepare(gray: Array, dark: bool) -> tuple[Array, Array]:
     """
     height, width = gray.shape
     levels, waiting = np.zeros((3, width + 2), np.uint16), np.zeros((height + 2, width + 2), np.uint16)
-    counts = np.zeros(262, np.uint32)
+    tails = np.zeros(262, np.uint32)
     flip = np.uint8(255 if dark else 0)
     for y in range(height + 1):
         source, down = gray[min(y, height - 1)], levels[y % 3, 1:]
@@ -214,9 +217,10 @@ def _prepare(gray: Array, dark: bool) -> tuple[Array, Array]:
             higher = np.int8(up[x] > h) + np.int8(down[x] > h) + np.int8(left[x] > h) + np.int8(right[x] > h)
             out[x] = 16 * h + 4 + lower - higher
         for x in range(width):
-            counts[row[x] + 1] += 1
-    tails = np.cumsum(counts).astype(np.uint32) + np.uint32(1)
-    tails[_SPARE:] = 0
+            tails[row[x] + 1] += 1
+    tails[0] = 1
+    for level in range(1, _SPARE):
+        tails[level] += tails[level - 1]
     return waiting.ravel(), tails
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from cutis.arrays import Array
 
@@ -62,7 +63,7 @@ def _expected_differences(column: Array, nominal: bool) -> Array:
     return expected
 
 
-@numba.njit(cache=True, nogil=True, forceinline=True)
+@register_jitable(forceinline=True)
 def differ(values: Array, expected: Array, nominal: Array, first: int, second: int, out: Array) -> None:
     """Two rows' difference in each column, from 0 to 1."""
     a, b = np.uint64(first), np.uint64(second)
@@ -113,7 +114,7 @@ def nearest_by_class(space: Space, starts: Array, first: int, last: int, k: int)
     return nearest
 
 
-@numba.njit(cache=True, nogil=True, forceinline=True)
+@register_jitable(forceinline=True)
 def _lowest_by_lane(floors: Array, lowest: Array) -> None:
     lowest[:] = _NEVER
     for start in range(0, len(floors), len(lowest)):
@@ -121,7 +122,7 @@ def _lowest_by_lane(floors: Array, lowest: Array) -> None:
             lowest[lane] = min(lowest[lane], floors[np.uint64(start + lane)])
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _shared(tiles: Array, first: int, last: int) -> Array:
     """Σ min(a, b) between each query and every row, since |a − b| = a + b − 2 min(a, b)."""
     out, sums = np.zeros((last - first, len(tiles) * _TILE), np.int32), np.empty((last - first, _TILE), np.uint16)
@@ -146,7 +147,7 @@ def _shared(tiles: Array, first: int, last: int) -> Array:
     return out
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, forceinline=True)
+@register_jitable(fastmath=True, forceinline=True)
 def _total(differences: Array) -> float:
     """Rounded, so that equal distances tie whatever order their terms were added in."""
     total = 0.0
@@ -155,7 +156,7 @@ def _total(differences: Array) -> float:
     return np.rint(total * 2.0**30) / 2.0**30
 
 
-@numba.njit(cache=True, nogil=True, forceinline=True)
+@register_jitable(forceinline=True)
 def _insert(distances: Array, rows: Array, distance: float, row: int) -> None:
     """Keep the nearest in order, the earlier of equals first."""
     place = len(distances)

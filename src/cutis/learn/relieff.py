@@ -63,13 +63,14 @@ class ReliefF(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         targets = (y - y.min()) / (np.ptp(y) or 1.0) if numeric else np.zeros(0)
         by_class = np.argsort(labels, kind="stable")
         space, labels = Space.of(X[by_class], nominal), labels[by_class]
-        starts = np.r_[0, np.bincount(labels).cumsum()]
+        sizes = np.bincount(labels)
+        starts = np.r_[0, sizes.cumsum()]
         neighbours = min(self.n_neighbors, len(X) - 1)
 
         def sums_from(first: int) -> Array:
             last = min(first + _QUERIES_AT_ONCE, len(X))
             nearest = nearest_by_class(space, starts, first, last, neighbours)
-            return np.asarray(_differences(space, labels, targets, first, nearest))
+            return np.asarray(_differences(space, labels, sizes, targets, first, nearest))
 
         workers = 1 if len(X) < _FEWEST_FOR_THREADS else max(self.n_jobs or 0, 0)
         parts = cores.map_ordered(sums_from, range(0, len(X), _QUERIES_AT_ONCE), workers)
@@ -94,10 +95,10 @@ class ReliefF(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 @numba.njit(cache=True, nogil=True)
-def _differences(space: Space, labels: Array, targets: Array, first: int, nearest: Array) -> Array:
+def _differences(space: Space, labels: Array, sizes: Array, targets: Array, first: int, nearest: Array) -> Array:
     """Weighted sums of each feature's difference, of its product with the target's, and of the target's."""
     values, expected, nominal = space.values, space.expected, space.nominal
-    sums, gaps, sizes = np.zeros((3, values.shape[1])), np.empty(values.shape[1]), np.bincount(labels)
+    sums, gaps = np.zeros((3, values.shape[1])), np.empty(values.shape[1])
     by_rank = np.exp(-((np.arange(1, nearest.shape[2] + 1) / _RANK_SCALE) ** 2))
     by_rank /= by_rank.sum()
     for query in range(first, first + len(nearest)):

@@ -2,6 +2,8 @@
 
 The edge lies at half the spot's own contrast, so neither exposure nor skin tone moves it. A hair
 spoils only some rays, and the others outvote them.
+
+The kernels loop where an array expression would do, which halves the wait for the first compilation.
 """
 
 from collections.abc import Sequence
@@ -10,6 +12,7 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from cutis.arrays import Array, Mask, Pixels
 from cutis.moles.blobs import PIGMENT
@@ -102,13 +105,13 @@ def _trace(image: Pixels, skin: Mask, centres: Array, radii: Array, frames: Arra
     spare, weights, edges, widths = np.empty(RAYS), np.empty(RAYS), np.empty(RAYS), np.empty(RAYS)
     ends = np.empty(RAYS, np.int64)
     for spot in range(len(radii)):
-        (x, y), radius, frame, row = centres[spot], radii[spot], frames[spot], table[spot]
+        x, y, radius, frame, row = centres[spot, 0], centres[spot, 1], radii[spot], frames[spot], table[spot]
         least = _SMALLEST_PX / np.sqrt(abs(frame[0, 0] * frame[1, 1] - frame[0, 1] * frame[1, 0]))
         for turn in range(rounds):
             _sample(image, x, y, frame, radius / _PER_RADIUS, colours)
             _ends(skin, image.shape, x, y, frame, radius / _PER_RADIUS, ends)
-            _paint_over(colours, ends, edges, spare)
-            clutter = _against_skin(colours, lack, weights, spare) * RAYS / max(np.sum(ends == _STEPS), RAYS / 3)
+            whole = _paint_over(colours, ends, edges, spare)
+            clutter = _against_skin(colours, lack, weights, spare) * RAYS / max(whole, RAYS / 3)
             for ray in range(RAYS):
                 edges[ray] = _mean(lack, ray, 1, _CORE)
             contrast = _median(edges, RAYS, spare)
@@ -118,9 +121,9 @@ def _trace(image: Pixels, skin: Mask, centres: Array, radii: Array, frames: Arra
                 break
             closed = _edges(lack, contrast, edges, widths)
             _mend(edges, spare, row[_RADII:])
-            row[_RADII:] *= radius / _PER_RADIUS
             area, across, down = 0.0, 0.0, 0.0
             for ray in range(RAYS):
+                row[_RADII + ray] *= radius / _PER_RADIUS
                 area += row[_RADII + ray] ** 2 / RAYS
                 across += row[_RADII + ray] ** 3 * DIRECTIONS[ray, 0] * (2 / 3 / RAYS)
                 down += row[_RADII + ray] ** 3 * DIRECTIONS[ray, 1] * (2 / 3 / RAYS)
@@ -129,14 +132,15 @@ def _trace(image: Pixels, skin: Mask, centres: Array, radii: Array, frames: Arra
                 row[4] = np.pi * row[2] ** 2 * _profile_sum(lack, row[_RADII:], _PER_RADIUS / radius, edges, spare)
                 row[5] = _median(widths, RAYS, spare) / _PER_RADIUS * radius / row[2]
                 _colours(colours, weights, edges, spare, row[8:14])
-                row[14] = np.mean(ends < np.minimum(1.5 * row[_RADII:] * _PER_RADIUS / radius + 1, _STEPS))
+                for ray in range(RAYS):
+                    row[14] += (ends[ray] < min(1.5 * row[_RADII + ray] * _PER_RADIUS / radius + 1, _STEPS)) / RAYS
             x += (frame[0, 0] * across + frame[0, 1] * down) / area
             y += (frame[1, 0] * across + frame[1, 1] * down) / area
             radius = row[2]
     return table
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@register_jitable(fastmath=True)
 def _sample(image: Pixels, x: float, y: float, frame: Array, step: float, colours: Array) -> None:
     for ray in range(RAYS):
         dx = step * (frame[0, 0] * DIRECTIONS[ray, 0] + frame[0, 1] * DIRECTIONS[ray, 1])
@@ -151,7 +155,7 @@ def _sample(image: Pixels, x: float, y: float, frame: Array, step: float, colour
                 colours[ray, k, c] = 2 + upper + v * (lower - upper)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@register_jitable(fastmath=True)
 def _ends(skin: Mask, shape: tuple[int, int, int], x: float, y: float, frame: Array, step: float, ends: Array) -> None:
     """How many steps each ray takes before it leaves the skin."""
     across, down = skin.shape[1] / shape[1], skin.shape[0] / shape[0]
@@ -166,21 +170,25 @@ def _ends(skin: Mask, shape: tuple[int, int, int], x: float, y: float, frame: Ar
                 break
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _paint_over(colours: Array, ends: Array, values: Array, spare: Array) -> None:
-    """Give what lies off the skin the colour of the skin that the other rays reach."""
-    for c in range(3 * (ends.min() < _STEPS)):
+@register_jitable(fastmath=True)
+def _paint_over(colours: Array, ends: Array, values: Array, spare: Array) -> int:
+    """Give what lies off the skin the colour of the skin that the other rays reach. Counts the rays all on skin."""
+    whole, longest = 0, 0
+    for ray in range(RAYS):
+        whole, longest = whole + (ends[ray] == _STEPS), max(longest, ends[ray])
+    for c in range(3 * (whole < RAYS)):
         count = 0
         for ray in range(RAYS):
-            if ends[ray] >= ends.max() - 3:
+            if ends[ray] >= longest - 3:
                 values[count] = colours[ray, ends[ray] - 2, c]
                 count += 1
         around = _median(values, count, spare)
         for ray in range(RAYS):
             colours[ray, ends[ray] :, c] = around
+    return whole
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@register_jitable(fastmath=True, error_model="numpy")
 def _against_skin(colours: Array, lack: Array, weights: Array, spare: Array) -> float:
     """Fit a plane of brightness to the rays' ends, fill `lack` with the shortfall, and return the clutter."""
     ends, gaps = np.empty(RAYS), np.empty(RAYS)
@@ -195,12 +203,12 @@ def _against_skin(colours: Array, lack: Array, weights: Array, spare: Array) -> 
         for ray in range(RAYS):
             gaps[ray] = abs(ends[ray] - level - across * DIRECTIONS[ray, 0] - down * DIRECTIONS[ray, 1])
         spread = 1.48 * _median(gaps, RAYS, spare)
-        shift, tilt_x, tilt_y = 0.0, 0.0, 0.0
+        shift, tilt_x, tilt_y, total = 0.0, 0.0, 0.0, 1e-9
         for ray in range(RAYS):
             weights[ray] = max(0.0, 1 - (gaps[ray] / (3.5 * spread + 0.004 * level)) ** 2) ** 2
             pull = weights[ray] * (ends[ray] - level - across * DIRECTIONS[ray, 0] - down * DIRECTIONS[ray, 1])
             shift, tilt_x, tilt_y = shift + pull, tilt_x + pull * DIRECTIONS[ray, 0], tilt_y + pull * DIRECTIONS[ray, 1]
-        total = weights.sum() + 1e-9
+            total += weights[ray]
         level, across, down = level + shift / total, across + 1.6 * tilt_x / total, down + 1.6 * tilt_y / total
     for ray in range(RAYS):
         slope = (across * DIRECTIONS[ray, 0] + down * DIRECTIONS[ray, 1]) / ((_RING + _STEPS - 1) / 2)
@@ -210,7 +218,7 @@ def _against_skin(colours: Array, lack: Array, weights: Array, spare: Array) -> 
     return (spread + 0.12 * np.hypot(across, down)) / max(level, 1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@register_jitable(fastmath=True, error_model="numpy")
 def _edges(lack: Array, contrast: float, edges: Array, widths: Array) -> float:
     """Each ray's edge, in steps, as the mean of its crossings from 30% to 70%, or −1 if it never ends."""
     closed = 0
@@ -225,7 +233,7 @@ def _edges(lack: Array, contrast: float, edges: Array, widths: Array) -> float:
     return closed / RAYS
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _mend(edges: Array, spare: Array, out: Array) -> None:
     """The median of each ray and its neighbours, without those that never end."""
     for ray in range(RAYS):
@@ -239,11 +247,12 @@ def _mend(edges: Array, spare: Array, out: Array) -> None:
         out[ray] = _median(spare, count, spare) if count else _PER_RADIUS
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@register_jitable(fastmath=True)
 def _profile_sum(lack: Array, radii: Array, to_steps: float, values: Array, spare: Array) -> float:
     """∫ 2u p(u) du out to 1.9 radii, where p is the median over the rays at u of each one's own radius."""
     total = 0.0
-    for u in np.arange(0.1, 1.9, 0.2):
+    for ring in range(9):
+        u = 0.1 + 0.2 * ring
         for ray in range(RAYS):
             at = min(u * radii[ray] * to_steps, _STEPS - 1.001)
             values[ray] = lack[ray, int(at)] + (at - int(at)) * (lack[ray, int(at) + 1] - lack[ray, int(at)])
@@ -251,18 +260,19 @@ def _profile_sum(lack: Array, radii: Array, to_steps: float, values: Array, spar
     return total
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@register_jitable(fastmath=True, error_model="numpy")
 def _colours(colours: Array, weights: Array, values: Array, spare: Array, out: Array) -> None:
     for c in range(3):
-        skin = 0.0
+        skin, total = 0.0, 1e-9
         for ray in range(RAYS):
             skin += weights[ray] * _mean(colours[:, :, c], ray, _RING, _STEPS)
+            total += weights[ray]
             values[ray] = _mean(colours[:, :, c], ray, 1, _CORE + 1)
-        out[3 + c] = 1e-3 + skin / (weights.sum() + 1e-9)
+        out[3 + c] = 1e-3 + skin / total
         out[c] = 1 - _median(values, RAYS, spare) / out[3 + c]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
+@register_jitable(fastmath=True)
 def _mean(values: Array, ray: int, first: int, last: int) -> float:
     total = 0.0
     for k in range(first, last):
@@ -270,7 +280,7 @@ def _mean(values: Array, ray: int, first: int, last: int) -> float:
     return total / (last - first)
 
 
-@numba.njit(cache=True, nogil=True)
+@register_jitable
 def _median(values: Array, count: int, spare: Array) -> float:
     """By insertion into `spare`, which may be `values` itself; NumPy's own would allocate."""
     for i in range(count):
