@@ -1,5 +1,6 @@
 """Turn a table's cells into numbers, the same way in training and in use."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,6 +18,7 @@ from cutis.tables.reader import column_key
 from cutis.tables.values import as_grade, as_number, as_yes_no, is_unknown, word_key
 
 MAX_WORDS = 50
+_GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}([\s.,'’]\d{3})+([.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,12 @@ class Inputs:
     columns: Sequence[str]
     words: Mapping[str, Sequence[str]]
     """For each nominal column, its words. A word's number is its place."""
+
+    def __post_init__(self) -> None:
+        """A model file gives these too."""
+        for names in (self.columns, *self.words.values()):
+            if isinstance(names, str) or len({name for name in names if isinstance(name, str)}) < max(len(names), 1):
+                raise InputError("the names of its columns or words are damaged")
 
     @classmethod
     def of(cls, cases: Cases, chosen: str) -> "Inputs":
@@ -89,8 +97,10 @@ def _words_of(cases: Cases, column: str) -> list[str]:
     texts, numbers = Counter(case.columns[column] for case in cases), 0
     known = {text: count for text, count in texts.items() if not is_unknown(text)}
     for text, count in known.items():
-        with suppress(ValueError):
+        try:
             numbers += count * (_as_quantity(text) is not None and word_key(text) != "none")
+        except ValueError:  # "1 200" is a number to mend, and must not become a word
+            numbers += count * bool(_GROUPED_NUMBER.fullmatch(text))
     if numbers >= 0.8 * sum(count for text, count in known.items() if word_key(text) != "none"):
         return []
     if len(words := sorted(set(map(word_key, known)))) > MAX_WORDS:

@@ -1,5 +1,6 @@
 """Read a table of cases: the findings of the six diseases, or any other labelled table."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ _IDS = "id case case_id case_no record record_id row no number name mrn patient_
 ID_COLUMNS = (*_IDS.split(), "sample", "sample_id", *PERSON_COLUMNS)
 NOT_INPUTS = {*CLASS_COLUMNS, *ID_COLUMNS, *"split source note notes remark remarks comment comments".split()}
 _FINDINGS_AT_LEAST = 8
+_SURE_DECIMAL = re.compile(r"[+-]?\d+(?:\.\d{3})*([.,])(\d\d?|\d{4,})")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,20 @@ def read_cases(path: Path, columns: Collection[str] = CLASS_COLUMNS) -> CaseTabl
     names = [name for name in map(column_key, lines[header].cells) if name and name not in NOT_INPUTS]
     if sum(map(_is_finding, names)) >= min(_FINDINGS_AT_LEAST, max(len(names), 1)):
         return _as_findings(path, lines, header)
+    _check_one_decimal_mark(path, lines[header + 1 :])
     return CaseTable(table_under(path, lines[header].cells, lines[header + 1 :]), False)
+
+
+def _check_one_decimal_mark(path: Path, lines: Sequence[Line]) -> None:
+    """Where 12,5 has a decimal comma, 1.200 is probably not 1.2."""
+    cells_seen = {cell for line in lines for cell in line.cells}
+    if {sure[1] for cell in cells_seen if (sure := _SURE_DECIMAL.fullmatch(cell))} == {","}:
+        for number, cells in lines:
+            if grouped := [cell for cell in cells if re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", cell)]:
+                raise InputError(
+                    f'{path.name}, row {number}: "{grouped[0]}" could be thousands or a decimal, since other numbers '
+                    "have a decimal comma. Write numbers without separators for thousands."
+                )
 
 
 def label_of(cells: dict[str, str], cases: CaseTable) -> str:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,11 +11,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from cutis.errors import InputError
+from cutis.errors import InputError, naming_faults
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_BYTES = 500_000_000
-MAX_CELLS = 50_000_000
+MAX_CELLS, MAX_ROWS, MAX_COLUMNS = 50_000_000, 2_000_000, 20_000
 HEADER_WITHIN_ROWS = 50
 
 
@@ -76,6 +75,8 @@ def table_under(path: Path, header: Sequence[str], lines: Sequence[Line]) -> Tab
         raise InputError(f'{path.name}: two columns are named "{twice[0]}".')
     if not lines:
         raise InputError(f"{path.name}: the table has a header and no rows.")
+    with naming_faults(path.name):
+        _check_size(len(lines), len(keys), len(lines) * len(keys))
     rows = []
     for number, cells in lines:
         origin = f"{path.name}, row {number}"
@@ -95,61 +96,48 @@ def read_lines(path: Path, is_known: Callable[[str], bool]) -> list[Line]:
     Of a workbook's sheets, the one that names a known column is read.
     """
     lines, cells_read = [], 0
-    try:
+    is_workbook = path.suffix.lower() == ".xlsx"
+    with naming_faults(
+        path.name if path.exists() else path, f"not a readable {'xlsx file' if is_workbook else 'table'}"
+    ):
         if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path.name}: a table may have {MAX_BYTES // 10**6} MB at most.")
-        raw = _sheet_rows(path, is_known) if path.suffix.lower() == ".xlsx" else _text_rows(path)
-        for number, cells in enumerate(raw, 1):
-            if (cells_read := cells_read + max(len(cells), 1)) > MAX_CELLS:
-                raise InputError(f"{path.name}: a table may have {MAX_CELLS:,} cells at most.")
-            if any(trimmed := [cell.strip().strip("\0") for cell in cells]):
+            raise InputError(f"a table may have {MAX_BYTES // 10**6} MB at most")
+        for number, cells in enumerate(_sheet_rows(path, is_known) if is_workbook else _text_rows(path), 1):
+            _check_size(number, len(cells), cells_read := cells_read + len(cells))
+            if any(trimmed := [unicodedata.normalize("NFC", cell).strip().strip("\0") for cell in cells]):
                 lines.append(Line(number, trimmed))
-    except UnicodeDecodeError:
-        raise InputError(f'{path.name}: not UTF-8 text. Save it as "CSV UTF-8" or as xlsx.') from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    if not lines:
-        raise InputError(f"{path.name}: the file is empty.")
+        if not lines:
+            raise InputError("the file is empty")
     return lines
 
 
+def _check_size(rows: int, columns: int, cells: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or cells > MAX_CELLS:
+        raise InputError(f"a table may have {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells at most")
+
+
 def _text_rows(path: Path) -> Iterator[list[str]]:
-    text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError('not UTF-8 text. Save it as "CSV UTF-8" or as xlsx') from None
 
     def regularity(separator: str) -> tuple[int, int]:
         top = csv.reader(io.StringIO(text[:100_000]), delimiter=separator, skipinitialspace=True)
         widths = Counter(len(cells) for cells in islice(top, 200) if len(cells) > 1)
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    # Strict, because an unclosed quote would otherwise swallow the rows below it.
     separator = max(",;\t|", key=regularity)
+    _check_size(text.count("\n"), 0, text.count(separator))  # before any memory is spent on the cells
+    # Strict, because an unclosed quote would otherwise swallow the rows below it.
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         yield from reader
     except csv.Error as error:
-        raise InputError(f"{path.name}, line {reader.line_num}: check the quotes ({error}).") from None
+        raise InputError(f"line {reader.line_num}: check the quotes ({error})") from None
 
 
 def _sheet_rows(path: Path, is_known: Callable[[str], bool]) -> Iterator[list[str]]:
-    import openpyxl
+    from cutis.tables.workbook import sheet_rows
 
-    content = io.BytesIO(path.read_bytes())
-    try:
-        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > MAX_BYTES:
-            raise InputError(f"{path.name}: a table may unpack to {MAX_BYTES // 10**6} MB at most.")
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
-        tops = {s: [v for row in islice(s.values, HEADER_WITHIN_ROWS) for v in row if v is not None] for s in sheets}
-        filled = [sheet for sheet in sheets if any(is_known(column_key(str(value))) for value in tops[sheet])]
-        filled = filled or [sheet for sheet in sheets if tops[sheet]]
-        if len(filled) > 1:
-            names = ", ".join(sheet.title for sheet in filled)
-            raise InputError(f"{path.name}: several sheets hold data ({names}). Save the one to use alone.")
-        for values in filled[0].values if filled else ():
-            yield ["" if v is None else unicodedata.normalize("NFC", str(v)) for v in values]
-    except InputError:
-        raise
-    except Exception as error:  # zip, XML and openpyxl errors share no base class
-        raise InputError(f"{path.name}: not a readable xlsx file ({error}).") from None
+    return sheet_rows(path.read_bytes(), MAX_BYTES, HEADER_WITHIN_ROWS, lambda cell: is_known(column_key(cell)))

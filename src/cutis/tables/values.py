@@ -25,14 +25,15 @@ def as_number(text: str) -> float | None:
     """None if unknown. Takes a decimal comma. Raises `ValueError` with the cause."""
     if is_unknown(text):
         return None
-    plain = unicodedata.normalize("NFKC", text)
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-")
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", plain):
         raise ValueError(f'"{text}" could be thousands or a decimal; write it without the comma')
     try:
         number = float(plain.replace(",", "."))
     except ValueError:
         number = math.nan
-    if not math.isfinite(number):
+    # Python reads "1_0" as 10, and a footnote's mark would make 21 of "2¹".
+    if not math.isfinite(number) or any(sign == "_" or (sign.isdigit() and not sign.isdecimal()) for sign in text):
         raise ValueError(f'"{text}" is not a number')
     return number
 

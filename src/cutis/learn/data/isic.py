@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from cutis.errors import InputError
+from cutis.photo.folders import PHOTO_SUFFIXES
 from cutis.tables.reader import Row, Table, read_table
 from cutis.tables.values import as_number
 
@@ -47,13 +48,19 @@ def with_labels(table: Table, metadata_files: list[Path]) -> Table:
         name = extra.find(IMAGE_COLUMNS) or ""
         columns |= dict.fromkeys(c for c in extra.columns if c != name)
         for row in extra.rows:
-            metadata.setdefault(row.cells[name].casefold(), {}).update(row.cells)
+            metadata.setdefault(_key(row.cells[name]), {}).update(row.cells)
     image = table.find(IMAGE_COLUMNS) or ""
     rows = []
     for row in table.rows:
-        known = metadata.get(row.cells[image].casefold(), {}) | row.cells
+        known = metadata.get(_key(row.cells[image]), {}) | row.cells
         rows.append(Row(row.origin, {c: known.get(c, "") for c in columns} | {"label": _label(row)}))
     return Table((*columns, "label"), rows)
+
+
+def _key(image: str) -> str:
+    """One table may give the extension and the other not. A missed row would lose its patient."""
+    stem, dot, suffix = image.casefold().rpartition(".")
+    return stem if dot + suffix in PHOTO_SUFFIXES else image.casefold()
 
 
 def _label(row: Row) -> str:

@@ -1,5 +1,6 @@
 """Read a data set from any of its layouts into cases."""
 
+import os
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -64,7 +65,7 @@ def read_dataset(path: Path, share: float = 0.5) -> Dataset:
     for row in table.rows:
         written = row.cells[image_column]
         try:
-            name = index.find(written) or (written if written and (root / written).is_file() else None)
+            name = index.find(written) or (written if os.path.isfile(root / written) else None)
             if name is None:
                 raise InputError(f'photo "{written}" is missing' if written else "no photo is named")
             if (first := listed.setdefault(name, row)) is not row:

@@ -17,7 +17,7 @@ from cutis.learn.outline import Outline
 from cutis.photo.folders import NameIndex
 from cutis.photo.model import Photo
 from cutis.tables.reader import Row, column_key, read_table
-from cutis.tables.values import as_number, as_yes_no
+from cutis.tables.values import as_number, as_yes_no, is_unknown, word_key
 
 GUEST_PX = 1024
 
@@ -94,6 +94,7 @@ class PredictionTable(Model):
         classes = {column: labels.get(column[2:], column[2:]) for column in columns}
         if not classes and "label" not in table.columns:
             raise InputError(f"{path.name}: it needs a `label` column, or a `p_CLASS` column for each class.")
+        spellings = {word_key(label): label for label in (*classes.values(), *(case.label for case in cases))}
         index, found = NameIndex(all_names), dict[str, Prediction]()
         for row in table.rows:
             try:
@@ -101,7 +102,7 @@ class PredictionTable(Model):
                 if name in found:
                     raise InputError(f"{name} has a prediction already")
                 if name:
-                    found[name] = _prediction(row, classes)
+                    found[name] = _prediction(row, classes, spellings)
             except (InputError, ValueError) as error:
                 raise InputError(f"{row.origin}: {error}.") from None
         if missing := [case.image for case in cases if case.image not in found]:
@@ -115,11 +116,14 @@ class PredictionTable(Model):
         return self.predictions[case.image]
 
 
-def _prediction(row: Row, classes: Mapping[str, str]) -> Prediction:
+def _prediction(row: Row, classes: Mapping[str, str], spellings: Mapping[str, str]) -> Prediction:
     read = {name: as_number(row.cells[column]) for column, name in classes.items()}
     chances = {name: p for name, p in read.items() if p is not None}
-    if chances and (min(chances.values()) < 0 or abs(sum(chances.values()) - 1) > 0.05):
+    if chances and (not all(0 <= p <= 1 for p in chances.values()) or abs(sum(chances.values()) - 1) > 0.05):
         raise ValueError(f"the probabilities must be fractions that add up to 1, not {sum(chances.values()):g}")
-    label = row.cells.get("label") or max(chances, key=chances.__getitem__, default="")
+    written = "" if is_unknown(row.cells.get("label", "")) else row.cells["label"]
+    label = spellings.get(word_key(written), written) or max(chances, key=chances.__getitem__, default="")
     unsure = "unsure" if row.cells.get("status", "ok").casefold() != "ok" else ""
+    if not (label or unsure):
+        raise ValueError("it has neither a label nor probabilities")
     return Prediction(label, chances, unsure, as_yes_no(row.cells.get("refer", "")))
