@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cutis.errors import InputError, UsageError
+from cutis.errors import InputError, UsageError, naming_faults
 from cutis.learn.bundled import FOLDER
 from cutis.learn.evaluation.guests import import_method
 from cutis.learn.model import Method, Model
-from cutis.learn.model_file import ModelFile, naming_model_faults
+from cutis.learn.model_file import NOT_A_MODEL, ModelFile
+from cutis.learn.trial import try_out
 from cutis.tables.values import as_number, as_yes_no
 
 # Imported on demand, since some bring in Numba or scikit-learn.
@@ -92,10 +93,16 @@ def read_model_file(name: str | Path) -> ModelFile:
 def load_model(source: str | Path | ModelFile) -> Model:
     """A trained model, ready to `predict`."""
     file = source if isinstance(source, ModelFile) else read_model_file(source)
-    with naming_model_faults(Path("The model" if source is file else str(source))):
+    with naming_faults("The model" if source is file else source, NOT_A_MODEL):
         if file.card.method not in METHODS:
             raise InputError(f'its method "{file.card.method}" is not in this version of Cutis')
-        return _method_class(file.card.method).load(file.card.classes, file.parts)
+        method = _method_class(file.card.method)
+        if method.reads_tables != (file.card.kind == "table"):
+            raise InputError(f'a {file.card.method} model cannot be of the kind "{file.card.kind}"')
+        model = method.load(file.card.classes, file.parts)
+        if not file.is_bundled:
+            try_out(model, method)
+        return model
 
 
 def _method_class(name: str) -> type[Method]:
@@ -119,5 +126,5 @@ def _as_type_of(default: object, key: str, text: str) -> object:
 def _literal(value: Any) -> Any:
     try:
         return json.loads(value)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         return value

@@ -11,6 +11,7 @@ from cutis.arrays import Array
 from cutis.differential.findings import FINDINGS
 from cutis.differential.inputs import Inputs
 from cutis.differential.model import TableMethod, TableModel, load_inputs
+from cutis.errors import InputError
 from cutis.learn.classifier import encode_labels
 from cutis.learn.data.case import Cases
 from cutis.learn.model_file import pack, unpack
@@ -142,7 +143,13 @@ class TableBayes(TableMethod):
 
     @classmethod
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> BayesModel:
-        return BayesModel(classes, load_inputs(parts), **unpack(parts["bayes.npz"]))
+        model = BayesModel(classes, load_inputs(parts), **unpack(parts["bayes.npz"]))
+        columns, edges = model.edges.shape
+        if columns != len(model.inputs.columns) or model.log_chances.shape != (columns, edges + 2, len(classes)):
+            raise InputError("its chances do not fit its columns and classes")
+        if not all(np.isfinite(logs).all() for logs in (model.log_chances, model.log_prior, model.calibration)):
+            raise InputError("some of its chances are infinite")
+        return model
 
 
 def _edges(inputs: Inputs, name: str, column: Array) -> Array:

@@ -14,7 +14,7 @@ from cutis.differential.model import TableMethod, TableModel, load_inputs
 from cutis.errors import UsageError
 from cutis.learn.classifier import encode_labels
 from cutis.learn.data.case import Cases
-from cutis.learn.model_file import pack, unpack
+from cutis.learn.model_file import check_indices, pack, unpack, whole_number
 
 IMPUTED = "Over a quarter of the values that this model uses are unknown, and were filled in with averages."
 OUTLIER = "A value lies far outside the range that the model learned from."
@@ -99,4 +99,8 @@ class ReliefKnn(TableMethod):
 
     @classmethod
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> KnnModel:
-        return KnnModel(classes, load_inputs(parts), **unpack(parts["knn.npz"]))
+        model = KnnModel(classes, load_inputs(parts), **unpack(parts["knn.npz"]))
+        whole_number(model.neighbours, 1, 2**62)
+        check_indices(model.kept, len(model.inputs.columns))
+        check_indices(model.labels.reshape(len(model.rows)), len(classes))
+        return model

@@ -16,10 +16,10 @@ from cutis.eczema.area_model import AreaMethod, AreaModel, check_both_classes, s
 from cutis.eczema.pixel_features import FEATURE_SETS, Planes, Scene
 from cutis.eczema.preparation import Scaling, oversampled, without_tomek_links
 from cutis.eczema.samples import Describer, pixel_samples, stratified, textons_of, working_size
-from cutis.errors import UsageError
+from cutis.errors import InputError, UsageError
 from cutis.learn.data.case import Cases
 from cutis.learn.kernel_svm import KernelMachine
-from cutis.learn.model_file import pack, unpack
+from cutis.learn.model_file import pack, unpack, whole_number
 from cutis.learn.splits import assign_folds
 from cutis.skin.finder import Skin
 
@@ -107,9 +107,8 @@ class EczemaSvm(AreaMethod):
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> "SvmModel":
         layout = json.loads(parts["svm.json"])
         centres = unpack(parts["textons.npz"])["centres"]
-        describer = Describer(
-            FEATURE_SETS[layout["features"]], layout["size"], layout["window"], centres, layout["relative"]
-        )
+        size, window = whole_number(layout["size"], 1, 4000), whole_number(layout["window"], 1, 4000)
+        describer = Describer(FEATURE_SETS[layout["features"]], size, window, centres, layout["relative"])
         machines = {
             side: (
                 Scaling(**unpack(parts[f"{side}-scaling.npz"])),
@@ -117,6 +116,10 @@ class EczemaSvm(AreaMethod):
             )
             for side in layout["sides"]
         }
+        if len({(*map(np.shape, vars(s).values()), m.vectors.shape[1]) for s, m in machines.values()}) != 1 or any(
+            m.coefficients.shape != (len(m.vectors),) or m.gamma.ndim or m.bias.ndim for _, m in machines.values()
+        ):
+            raise InputError("its machines do not fit each other")
         return SvmModel(layout["features"], describer, machines, layout["exact"])
 
 

@@ -15,7 +15,7 @@ from cutis.infections.patches import Patches, PatchMethod, PatchModel, PatchSet,
 from cutis.learn.boosting import Boosted
 from cutis.learn.data.case import Cases
 from cutis.learn.model import Prediction
-from cutis.learn.model_file import pack, unpack
+from cutis.learn.model_file import pack, unpack, whole_number
 from cutis.photo.box import Box
 from cutis.photo.drawing import CYAN, draw_mask
 from cutis.photo.model import Photo
@@ -96,8 +96,10 @@ class MaxTreeGbm(PatchMethod):
 
     @classmethod
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> TreeModel:
-        typical = unpack(parts["trees.npz"])["typical"]
-        return TreeModel(classes, **json.loads(parts["trees.json"]), boosted=Boosted.load(parts), typical=typical)
+        typical, settings = unpack(parts["trees.npz"])["typical"], json.loads(parts["trees.json"])
+        whole_number(settings["most_patches"], 0, 32)
+        whole_number(settings["connectivity"], 4, 8)
+        return TreeModel(classes, **settings, boosted=Boosted.load(parts), typical=typical)
 
 
 def _describe(patches: Patches, vector: str, connectivity: int) -> Array:

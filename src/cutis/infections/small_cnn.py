@@ -8,7 +8,7 @@ import numpy as np
 from cutis.arrays import Array
 from cutis.infections.patches import Patches, PatchMethod, PatchModel, PatchSet
 from cutis.learn.data.case import Cases
-from cutis.learn.model_file import pack, unpack
+from cutis.learn.model_file import pack, unpack, whole_number
 from cutis.learn.runtime import Network
 
 
@@ -40,4 +40,5 @@ class SmallCnn(PatchMethod):
     @classmethod
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> SmallCnnModel:
         arrays = unpack(parts["cnn.npz"])
-        return SmallCnnModel(classes, int(arrays["patches"]), float(arrays["sharpness"]), Network(parts["cnn.onnx"]))
+        patches = whole_number(arrays["patches"], 0, 32)
+        return SmallCnnModel(classes, patches, float(arrays["sharpness"]), Network(parts["cnn.onnx"]))

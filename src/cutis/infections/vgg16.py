@@ -16,7 +16,7 @@ from cutis.infections.patches import Patches, PatchMethod, PatchModel, PatchSet,
 from cutis.learn import augment
 from cutis.learn.backbone import IMAGENET_MEAN, IMAGENET_STD
 from cutis.learn.data.case import Case, Cases
-from cutis.learn.model_file import pack, unpack
+from cutis.learn.model_file import pack, unpack, whole_number
 from cutis.learn.published import PublishedWeights
 from cutis.learn.runtime import Network
 from cutis.progress import track
@@ -55,7 +55,7 @@ class Vgg16(PatchMethod):
     @classmethod
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> Vgg16Model:
         head = unpack(parts["head.npz"])
-        return Vgg16Model(classes, int(head.pop("patches")), float(head.pop("sharpness")), head)
+        return Vgg16Model(classes, whole_number(head.pop("patches"), 0, 32), float(head.pop("sharpness")), head)
 
     def _views_of(self, case: Case) -> Array:
         """(patches, views, 2048)."""

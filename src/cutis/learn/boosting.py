@@ -8,6 +8,7 @@ import numpy as np
 from cutis import cores
 from cutis.arrays import Array
 from cutis.errors import UsageError
+from cutis.learn.booster_check import checked_booster
 
 try:
     import lightgbm
@@ -69,7 +70,8 @@ class Boosted:
 
     @classmethod
     def load(cls, parts: Mapping[str, bytes]) -> "Boosted":
-        return cls([lightgbm.Booster(model_str=text.decode()) for n, text in parts.items() if n.startswith("booster-")])
+        count = max(1, sum(name.startswith("booster-") for name in parts))
+        return cls([lightgbm.Booster(model_str=checked_booster(parts[f"booster-{n}.txt"])) for n in range(count)])
 
     def _mean(self, rows: Array, raw_score: bool = False, pred_contrib: bool = False) -> Array:
         answers = [

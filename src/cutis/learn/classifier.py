@@ -56,6 +56,8 @@ class PhotoClassifier(Model):
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> "PhotoClassifier":
         arrays = unpack(parts["classifier.npz"])
         network = Network(parts["classifier.onnx"]) if "classifier.onnx" in parts else None
+        if arrays["network_factor"] and not network:
+            raise InputError("its network is missing")
         novelty = Novelty(arrays["mean"], arrays["whitening"])
         return cls(classes, arrays["head"], novelty, network, float(arrays["network_factor"]))
 

@@ -1,11 +1,13 @@
 """What every method and every trained model has in common."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 from cutis.arrays import Pixels
+from cutis.errors import InputError
 from cutis.learn.data.case import Case, Cases
 from cutis.learn.outline import Outline
 from cutis.photo.model import Photo
@@ -35,6 +37,8 @@ class Prediction:
     @classmethod
     def most_probable(cls, classes: Sequence[str], probabilities: Sequence[float], unsure: str = "") -> Self:
         by_class = {name: float(p) for name, p in zip(classes, probabilities, strict=True)}
+        if not all(map(math.isfinite, by_class.values())):
+            raise InputError("The model's probabilities are not numbers, so it is damaged or its training failed.")
         return cls(max(by_class, key=by_class.__getitem__), by_class, unsure)
 
 

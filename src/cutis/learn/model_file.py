@@ -4,8 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,18 @@ import numpy as np
 
 from cutis import __version__
 from cutis.arrays import Array
-from cutis.errors import InputError
+from cutis.errors import InputError, naming_faults
 from cutis.files import replacing
+from cutis.learn.data.fingerprints import BYTES as FINGERPRINT_BYTES
+from cutis.learn.graph_check import check_graph
+from cutis.tables.containers import parse_json, unzip
 
 FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000
+"""Of the file, of its parts together, and of the arrays in them together."""
+MAX_JSON_BYTES = 10_000_000
+BUNDLED_FOLDER = Path(__file__).parents[1] / "bundled"
+NOT_A_MODEL = "not a Cutis model, or a damaged one"
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,8 @@ class ModelFile:
     card: Card
     parts: Mapping[str, bytes]
     digest: str = ""
+    is_bundled: bool = False
+    """Then the tests have checked it, and no start of Cutis need pay for that again."""
 
     def save(self, path: Path) -> None:
         card = json.dumps(asdict(self.card), indent=1).encode()
@@ -76,41 +84,65 @@ class ModelFile:
 
     @classmethod
     def read(cls, path: Path) -> "ModelFile":
-        with naming_model_faults(path):
+        with naming_faults(path):
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError(f"a model may have {MAX_BYTES // 10**9} GB at most")
             content = path.read_bytes()
         return cls.parse(content, path)
 
     @classmethod
     def parse(cls, content: bytes, path: Path) -> "ModelFile":
-        with naming_model_faults(path):
-            archive = zipfile.ZipFile(io.BytesIO(content))
-            _check_unpacked_size(archive)
-            parts = {name: archive.read(name) for name in archive.namelist()}
-            fields = json.loads(parts.pop("card.json"))
+        with naming_faults(path, NOT_A_MODEL):
+            parts = unzip(content, MAX_BYTES)
+            if any(len(part) > MAX_JSON_BYTES for name, part in parts.items() if name.endswith(".json")):
+                raise InputError(f"a model's card and settings may have {MAX_JSON_BYTES // 10**6} MB each at most")
+            fields = parse_json(card := parts.pop("card.json"))
             if (version := fields["format_version"]) > FORMAT_VERSION:
                 raise InputError(f"the model has format {version}, from a newer Cutis; upgrade to use it")
+            if not (is_bundled := _is_bundled(content)):
+                _check_card(card)
+                _check_parts(parts)
             fields["data"] = [Source(**source) for source in fields["data"]]
             fields["figures"] = {
                 test: {name: Figure(**figure) for name, figure in figures.items()}
                 for test, figures in fields["figures"].items()
             }
-            return cls(Card(**fields), parts, hashlib.sha256(content).hexdigest())
+            return cls(Card(**fields), parts, hashlib.sha256(content).hexdigest(), is_bundled)
 
     @property
     def fingerprints(self) -> Array:
         """Of the training photos, to tell when a test uses them again."""
-        return unpack(self.parts["fingerprints.npz"])["fingerprints"]
+        with naming_faults("The model", NOT_A_MODEL):
+            found = unpack(self.parts["fingerprints.npz"])["fingerprints"]
+            return found.astype(np.uint8, casting="no").reshape(len(found), FINGERPRINT_BYTES)
 
 
-@contextmanager
-def naming_model_faults(path: Path) -> Iterator[None]:
+def _is_bundled(content: bytes) -> bool:
+    return any(p.stat().st_size == len(content) and p.read_bytes() == content for p in BUNDLED_FOLDER.glob("*.cutis"))
+
+
+def _check_card(text: bytes) -> None:
+    from pydantic import TypeAdapter, ValidationError
+
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}.") from None
-    except Exception as error:  # zip, JSON and NumPy errors share no base class
-        cause = getattr(error, "strerror", None) or f"not a Cutis model, or a damaged one ({error!r})"
-        raise InputError(f"{path}: {cause}.") from error
+        card = TypeAdapter(Card).validate_json(text, strict=True)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"its card is damaged ({' '.join(map(str, fault['loc']))}: {fault['msg']})") from None
+    if len(set(card.classes)) < len(card.classes) or not all(card.classes):
+        raise InputError("its card names a class twice, or leaves one without a name")
+
+
+def _check_parts(parts: Mapping[str, bytes]) -> None:
+    left = MAX_BYTES
+    for name, part in parts.items():
+        with naming_faults(name):
+            if name.endswith(".json"):
+                parse_json(part)
+            elif name.endswith(".onnx"):
+                check_graph(part)
+            elif name.endswith(".npz"):
+                left -= sum(map(len, unzip(part, left).values()))
 
 
 def pack(**arrays: Any) -> bytes:
@@ -120,11 +152,27 @@ def pack(**arrays: Any) -> bytes:
 
 
 def unpack(content: bytes) -> dict[str, Array]:
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        _check_unpacked_size(arrays.zip)
-        return dict(arrays)
+    return {name.removesuffix(".npy"): _array(part) for name, part in unzip(content, MAX_BYTES).items()}
 
 
-def _check_unpacked_size(archive: zipfile.ZipFile) -> None:
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise InputError(f"a model may unpack to {MAX_UNPACKED_BYTES // 10**9} GB at most")
+def _array(content: bytes) -> Array:
+    array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    # Elements of no width take no bytes, so there could be any number of them.
+    if array.dtype.kind not in "biufU" or array.size > len(content) or max(array.shape, default=0) > MAX_BYTES:
+        raise InputError("it holds an array that is neither numbers nor text")
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        raise InputError("some of its weights are not numbers")
+    return array
+
+
+def whole_number(value: Any, least: int, most: int) -> int:
+    """A setting from a model file, held to what training allows."""
+    if np.ndim(value) or np.asarray(value).dtype.kind != "i" or not least <= value <= most:
+        raise InputError(f"a setting in it is {value!s:.40}, not a whole number from {least} to {most:,}")
+    return int(value)
+
+
+def check_indices(indices: Array, count: int) -> None:
+    """NumPy would wrap a negative index round, and a compiled kernel checks none."""
+    if indices.dtype.kind not in "iu" or indices.ndim != 1 or not ((indices >= 0) & (indices < count)).all():
+        raise InputError("it refers to a row, column or class that it lacks")

@@ -57,7 +57,7 @@ class PhotoHead(Method):
     @classmethod
     def load(cls, classes: Sequence[str], parts: Mapping[str, bytes]) -> Model:
         model = PhotoClassifier.load(classes, parts)
-        if "referral.npz" not in parts:
+        if not can_refer(set(classes)):
             return model
         return LesionClassifier(classes, model, Referral(**unpack(parts["referral.npz"])))
 

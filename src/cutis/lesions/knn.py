@@ -16,7 +16,7 @@ from cutis.learn.data.case import Case, Cases
 from cutis.learn.forward_knn import ForwardKNN
 from cutis.learn.hierarchy import HierarchicalClassifier, leaves
 from cutis.learn.model import Method, Model, Neighbour, Prediction
-from cutis.learn.model_file import pack, unpack
+from cutis.learn.model_file import check_indices, pack, unpack, whole_number
 from cutis.learn.outline import Outline
 from cutis.lesions import bundled
 from cutis.lesions.classes import MALIGNANT, as_known_to, is_malignant, standard_name
@@ -83,7 +83,10 @@ class LesionKnn(Method):
         estimator.__dict__.update(classes_=np.array(classes), tree_=layout["tree"], estimators_=[], members_=[])
         for index in range(layout["nodes"]):
             stored = unpack(parts[f"node{index}.npz"])
-            node = ForwardKNN(layout["neighbours"], blocks=BLOCKS, balanced=layout["balanced"])
+            check_indices(stored["members"], min(len(rows), len(arrays["labels"]), len(arrays["images"])))
+            check_indices(stored["selected_"], rows.shape[1])
+            check_indices(stored["labels_"].reshape(len(stored["members"])), len(stored["classes_"]))
+            node = ForwardKNN(whole_number(layout["neighbours"], 1, 2**62), blocks=BLOCKS, balanced=layout["balanced"])
             node.__dict__.update({name: stored[name] for name in _NODE_ARRAYS}, rows_=rows[stored["members"]])
             estimator.estimators_.append(node)
             estimator.members_.append(stored["members"])
