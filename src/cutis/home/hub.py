@@ -1,6 +1,7 @@
 """The hub's end of sync. Every query starts from the home that the token names."""
 
 import hashlib
+import json
 from datetime import timedelta
 from uuid import UUID
 
@@ -8,11 +9,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
-from cutis.errors import InputError
+from cutis.errors import InputError, naming_faults
 from cutis.home.messages import MOST_ROWS, Batch, Receipt, Row, State, Table
 from cutis.records import storage, versions
 from cutis.records.accounts import digest_of, new_secret
 from cutis.records.models import CopiedFile, Copy, Home
+from cutis.tables.containers import check_depth
 
 MOST_BYTES_A_HOME, MOST_ROWS_A_HOME = 200 * 10**9, 10_000_000
 
@@ -37,6 +39,7 @@ def state_of(home: Home) -> State:
 
 @transaction.atomic
 def apply(home: Home, batch: Batch) -> Receipt:
+    _check_values(batch)
     home = Home.objects.select_for_update().get(pk=home.pk)
     if batch.follows != home.batches or (batch.step != "start" and batch.installation != home.installation):
         raise InputError("The batch is out of step; sync again")
@@ -63,6 +66,16 @@ def apply(home: Home, batch: Batch) -> Receipt:
     home.installation, home.batches, home.last_batch = batch.installation, home.batches + 1, batch.id
     home.save(update_fields=["installation", "batches", "last_batch"])
     return Receipt(missing=[])
+
+
+def _check_values(batch: Batch) -> None:
+    """Only what either database can store and give back: no NaN, NUL or half a character."""
+    with naming_faults("The batch", "it holds a value that cannot be stored"):
+        for row in batch.rows:
+            check_depth(row.values)
+            text = json.dumps(row.values, allow_nan=False, ensure_ascii=False).encode()
+            if b"\\u0000" in text.replace(b"\\\\", b""):
+                raise ValueError("a NUL character")
 
 
 def _unused() -> QuerySet[CopiedFile]:

@@ -16,18 +16,21 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
 from django.db import connection, transaction
+from django.db.models import Model
 from django.utils import timezone
 
-from cutis.errors import InputError, UsageError
+from cutis.errors import InputError, UsageError, naming_faults
 from cutis.files import replacing
 from cutis.progress import track
 from cutis.records import schema, storage
 from cutis.records.models import Account, Home, Person, Setting
+from cutis.tables.containers import member_sizes, parse_json, read_member
 
 FORMAT = 1
 OUTDATED = "backups_outdated"
 """Set while the automatic backups still hold someone who was deleted."""
 MAX_FILE_BYTES, MAX_ROW_BYTES, MAX_PACKING = 2_000_000_000, 50_000_000, 2000
+_NOT_A_BACKUP = "not a Cutis backup, or a damaged one"
 _EVERY_S, _KEPT = 7 * 86400, 2
 _PASSING = ("records_attempt", "records_leftover", "records_link")
 
@@ -87,7 +90,7 @@ def _snapshot() -> Iterator[None]:
 
 def restore(path: Path, replace: bool = False) -> dict[str, Any]:
     """The whole file is checked first. What `replace` replaces is itself backed up."""
-    with _naming_faults(path):
+    with naming_faults(path, _NOT_A_BACKUP):
         archive, manifest = _opened(path)
     kept = None
     if schema.applied():
@@ -97,23 +100,33 @@ def restore(path: Path, replace: bool = False) -> dict[str, Any]:
             kept = write(folder() / f"before-restore-{timezone.now():%Y%m%d-%H%M%S}.zip")["file"]
     old = [name for table in _tables_with_files() for name in table.objects.values_list("file", flat=True) if name]
     schema.move_to(manifest["schema"])
-    tables = schema.tables_at(manifest["schema"])
-    for name in track(manifest["files"], "Files"):
-        default_storage.save(name, ContentFile(archive.read(f"files/{name}")))
-    with _naming_faults(path), transaction.atomic():
-        cursor = connection.cursor()
-        for table in tables:
-            cursor.execute(f"DELETE FROM {connection.ops.quote_name(table._meta.db_table)}")
-        for table in (table for table in tables if table._meta.db_table not in _PASSING):
-            rows = (schema.from_row(table, row) for row in _rows(archive, table._meta.db_table))
-            while some := list(islice(rows, 1000)):
-                table._default_manager.bulk_create(some)
-        for statement in connection.ops.sequence_reset_sql(no_style(), tables):
-            cursor.execute(statement)
+    try:
+        with naming_faults(path, _NOT_A_BACKUP), transaction.atomic():
+            _replace_rows(archive, manifest["schema"])
+            # Only once the database has taken the rows, since a file may replace one that is in use.
+            for name in track(manifest["files"], "Files"):
+                default_storage.save(name, ContentFile(read_member(archive, f"files/{name}")))
+    except InputError as error:
+        for name in set(manifest["files"]) - set(old):
+            default_storage.delete(name)
+        raise InputError(f"{error} Nothing was changed.") from error.__cause__
     schema.move_to(None)
     for name in set(old) - set(manifest["files"]):
         storage.discard(name)
     return {"people": Person.objects.count(), "files": len(manifest["files"]), "replaced_data": kept}
+
+
+def _replace_rows(archive: zipfile.ZipFile, version: str) -> None:
+    tables, cursor = schema.tables_at(version), connection.cursor()
+    for table in tables:
+        cursor.execute(f"DELETE FROM {connection.ops.quote_name(table._meta.db_table)}")
+    for table in (table for table in tables if table._meta.db_table not in _PASSING):
+        rows = _rows(archive, table)
+        while some := list(islice(rows, 1000)):
+            table._default_manager.bulk_create(some)
+    connection.check_constraints()
+    for statement in connection.ops.sequence_reset_sql(no_style(), tables):
+        cursor.execute(statement)
 
 
 def _tables_with_files() -> list[Any]:
@@ -126,38 +139,38 @@ def _tables_with_files() -> list[Any]:
 
 def _opened(path: Path) -> tuple[zipfile.ZipFile, dict[str, Any]]:
     archive = zipfile.ZipFile(path)
-    sizes = {member.filename: member.file_size for member in archive.infolist()}
+    sizes = member_sizes(archive)
     largest = max((size for name, size in sizes.items() if not name.startswith("rows/")), default=0)
     if largest > MAX_FILE_BYTES or sum(sizes.values()) > MAX_PACKING * path.stat().st_size:
         raise InputError("it unpacks to more than a backup can")
-    manifest = json.loads(archive.read("backup.json"))
+    manifest = parse_json(read_member(archive, "backup.json"))
     if manifest["format"] > FORMAT:
         raise InputError("it is from a newer Cutis; upgrade to restore it")
     schema.check_known(manifest["schema"])
     for name, digest in manifest["files"].items():
-        if not storage.is_safe(name) or hashlib.sha256(archive.read(f"files/{name}")).hexdigest() != digest:
+        if len(name) > 120 or not storage.is_safe(name):
+            raise InputError("it names a file outside the data folder")
+        if hashlib.sha256(read_member(archive, f"files/{name}")).hexdigest() != digest:
             raise InputError("a file in it is damaged")
+    if any(folder.as_posix() in manifest["files"] for name in manifest["files"] for folder in Path(name).parents):
+        raise InputError("a file in it is damaged")
     for table in (table for table in schema.tables_at(manifest["schema"]) if table._meta.db_table not in _PASSING):
-        names = [getattr(schema.from_row(table, row), "file", "") for row in _rows(archive, table._meta.db_table)]
+        names = [getattr(row, "file", "") for row in _rows(archive, table)]
         if len(names) != manifest["rows"][table._meta.db_table] or not {*names} <= {"", *manifest["files"]}:
             raise InputError("rows or files are missing from it")
     return archive, manifest
 
 
-def _rows(archive: zipfile.ZipFile, table: str) -> Iterator[dict[str, Any]]:
-    with archive.open(f"rows/{table}.jsonl") as lines:
-        yield from map(json.loads, iter(lambda: lines.readline(MAX_ROW_BYTES), b""))
-
-
-@contextmanager
-def _naming_faults(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
-    except Exception as error:  # zip, JSON and database errors share no base class
-        cause = getattr(error, "strerror", None) or f"not a Cutis backup, or a damaged one ({error!r})"
-        raise InputError(f"{path}: {cause}. Nothing was changed.") from error
+def _rows(archive: zipfile.ZipFile, table: type[Model]) -> Iterator[Model]:
+    columns = {field.attname for field in table._meta.concrete_fields}
+    with archive.open(f"rows/{table._meta.db_table}.jsonl") as lines:
+        while line := lines.readline(MAX_ROW_BYTES):
+            if not line.endswith(b"\n"):
+                raise InputError(f"a row in it is cut off, or has more than {MAX_ROW_BYTES // 10**6} MB")
+            # A lost column would take its default, and so could withdraw a consent or give a row another id.
+            if (row := parse_json(line)).keys() != columns:
+                raise InputError(f"a row of {table._meta.db_table} has the wrong columns")
+            yield schema.from_row(table, row)
 
 
 def keep_up() -> None:

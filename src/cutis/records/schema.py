@@ -1,16 +1,16 @@
 """The database's version, and its rows as plain values that outlive any version."""
 
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 from uuid import UUID
 
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
+from django.db.models import Field, Model
 
-from cutis.errors import InputError
+from cutis.errors import InputError, naming_faults
 
 
 def applied() -> str | None:
@@ -46,4 +46,14 @@ def as_row(instance: Model) -> dict[str, Any]:
 def from_row(table: type[Model], row: Mapping[str, Any]) -> Model:
     """A column that the row lacks takes its default."""
     fields = [field for field in table._meta.concrete_fields if field.attname in row]
-    return table(**{field.attname: field.to_python(row[field.attname]) for field in fields})
+    with naming_faults(f"a row of {table._meta.db_table}", "a value does not fit its column"):
+        return table(**{field.attname: _value(field, row[field.attname]) for field in fields})
+
+
+def _value(field: "Field[Any, Any]", written: Any) -> Any:
+    """Django would also make text of a list, 2 of 2.5, and a time with no zone into a local one."""
+    value = field.to_python(written)
+    changed = not isinstance(value, date | UUID) and value is not written and value != written
+    if changed or (isinstance(value, datetime) and value.tzinfo is None) or (value is None and not field.null):
+        raise ValueError(f"{field.attname} is {written!r:.60}")
+    return value

@@ -49,7 +49,7 @@ def rows(request: HttpRequest, table: Table, after: UUID | None = None) -> list[
 @router.put("files/{digest}", response={204: None})
 def put_file(request: HttpRequest, digest: Digest) -> None:
     if len(content := request.read(MAX_BYTES + 1)) > MAX_BYTES:
-        raise InputError("The photo is too large")
+        raise InputError(f"A photo may have {MAX_BYTES // 10**6} MB at most")
     hub.add_file(_home(request), digest, content)
 
 
