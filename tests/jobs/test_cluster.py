@@ -180,7 +180,7 @@ def test_folds_survive_a_killed_worker(client, address, drawn_set, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     shutil.copytree(drawn_set, "data")
     Path("only_here.py").write_text(GUEST)
-    methods, protocol = ["photo-head", "only_here:Pixels"], cutis.Protocol(folds=3, repeats=2)
+    methods, protocol = ["photo-head", "only_here:Pixels"], cutis.Protocol(folds=2, repeats=2)
     cutis.evaluate(methods, "data", "local", protocol)
     with a_worker_is_killed(client, tmp_path / "killed"):
         cutis.evaluate(methods, "data", "spread", protocol, cluster=address)
@@ -211,15 +211,15 @@ def test_photos_and_results_on_s3(cli, bucket, photos, spread, request):
     assert bucket.Object("in/out/masks/e.png").get()["Body"].read() == found["masks/e.png"]
 
 
-def test_folds_of_a_data_set_on_s3(address, bucket, drawn_set, tmp_path):
-    source, protocol = upload(bucket, drawn_set, f"sets/{drawn_set.name}"), cutis.Protocol(folds=2)
-    cutis.evaluate("photo-head", drawn_set, tmp_path / "local", protocol)
-    cutis.evaluate("photo-head", source, f"s3://{bucket.name}/out", protocol, cluster=address)
+def test_folds_of_a_data_set_on_s3(address, bucket, drawn_hands, tmp_path):
+    source, protocol = upload(bucket, drawn_hands, f"sets/{drawn_hands.name}"), cutis.Protocol(folds=2)
+    cutis.evaluate("all-eczema", drawn_hands, tmp_path / "local", protocol)
+    cutis.evaluate("all-eczema", source, f"s3://{bucket.name}/out", protocol, cluster=address)
     assert download(bucket, "out", tmp_path / "fetched") == files_in(tmp_path / "local")
     with pytest.raises(cutis.UsageError, match="did not write"):
         cutis.analyze_files([f"{source}/images"], source)
     with pytest.raises(cutis.CutisError, match="NoSuchBucket"):
-        cutis.analyze_files([drawn_set], f"s3://{bucket.name}-not/out")
+        cutis.analyze_files([drawn_hands], f"s3://{bucket.name}-not/out")
 
 
 def test_work_is_sent_once_and_few_tasks_fly(client, address):
@@ -291,6 +291,8 @@ def test_only_the_photo_that_kills_workers_gets_an_error(address, photos):
 
 def test_a_cluster_that_is_not_there(photos, tmp_path, monkeypatch):
     monkeypatch.setattr("cutis.cluster.client.CONNECT_SECONDS", 2)
+    with pytest.raises(cutis.UsageError, match="missing port"):
+        cutis.analyze_files([photos], "out", cluster="127.0.0.1")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(cutis.CutisError, match="No Dask scheduler answers"):

@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
+from distributed.comm import get_address_host_port
 
 from cutis.cluster.parcels import pack, pack_with_own_code
 from cutis.cluster.worker import Work, run_task
@@ -34,6 +35,7 @@ def connected(address: str) -> Iterator["Cluster"]:
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
         try:
+            get_address_host_port(address)  # a Client that meets a bad address takes long to close
             client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
         except (ValueError, TypeError, RuntimeError) as error:
             raise UsageError(f"--cluster {address}: {error}. An address looks like tcp://HOST:8786.") from None

@@ -60,7 +60,7 @@ def cross_validate(
 
     def run_fold(held: Array) -> list[Result]:
         model = method.fit([*(case for case, aside in zip(cases, held, strict=True) if not aside), *extra], seed)
-        return run_model(model, [cases[index] for index in np.flatnonzero(held)], method.outlines)
+        return run_model(model, [cases[index] for index in np.flatnonzero(held).tolist()], method.outlines)
 
     plan = [(repeat, row == fold) for repeat, row in enumerate(folds) for fold in np.unique(row)]
     results: list[dict[int, Result]] = [{} for _ in folds]
