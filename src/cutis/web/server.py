@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from cheroot import wsgi
-from cheroot.ssl.builtin import BuiltinSSLAdapter
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
@@ -19,39 +17,16 @@ from cutis.errors import CutisError, UsageError
 from cutis.home import background
 from cutis.records import accounts, site
 from cutis.records.models import Setting
-from cutis.records.photos import MAX_BYTES
 from cutis.records.worker import Loop
 from cutis.web import phone
+from cutis.web.listener import Listener, listen
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-class _Server(wsgi.Server):
-    max_request_body_size = MAX_BYTES + 1_000_000
-    max_request_header_size = 64_000
-
-    def error_log(self, msg: str = "", level: int = 20, traceback: bool = False) -> None:
-        if traceback:  # the rest is phones dropping a certificate that they do not know yet
-            super().error_log(msg, level, traceback)
-
-
-def _listen(app: Any, host: str, port: int, certificate: Path | None) -> _Server:
-    server = _Server(
-        (host, port), app, numthreads=12, server_name="Cutis", request_queue_size=256, timeout=60, shutdown_timeout=2
-    )
-    if certificate:
-        server.ssl_adapter = BuiltinSSLAdapter(str(certificate), str(certificate))
-    try:
-        server.prepare()
-    except OSError:
-        raise CutisError(f"Cutis cannot listen on {host}, port {port}. Is it in use? Choose another --port.") from None
-    threading.Thread(target=server.serve, daemon=True).start()
-    return server
-
-
 class _PhoneListener:
     def __init__(self, app: Any, port: int) -> None:
-        self._app, self._port, self._address, self._server = app, port, "", list[_Server]()
+        self._app, self._port, self._address, self._server = app, port, "", list[Listener]()
 
     def __call__(self) -> None:
         """Follows the setting, and the router's changes of address."""
@@ -63,7 +38,7 @@ class _PhoneListener:
                 self._server.pop().stop()
             if address:
                 certificate, fingerprint = phone.certificate_for(address)
-                self._server.append(_listen(self._app, address, self._port, certificate))
+                self._server.append(listen(self._app, address, self._port, certificate))
                 self._address = address
                 settings.ALLOWED_HOSTS.append(address)
                 phone.serving.update(url=f"https://{address}:{self._port}", fingerprint=fingerprint)
@@ -80,7 +55,7 @@ def serve(host: str, port: int, certificate: Path | None, ready: Callable[[str, 
         certificate, _ = phone.certificate_for(urlsplit(settings.ORIGIN).hostname or host)
     import_module("cutis.web.urls")  # before any thread can, since imports at the same time can fail
     app = WSGIHandler()
-    server = _listen(app, host, port, certificate)
+    server = listen(app, host, port, certificate)
     port = int(server.bind_addr[1])
     address = settings.ORIGIN or f"{'https' if certificate else 'http'}://{'[::1]' if host == '::1' else host}:{port}"
     background.start(settings.IS_HUB)

@@ -2,16 +2,27 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+
+from cutis.errors import UsageError
 
 HERE = Path(__file__).parent
 
 
+def _origin() -> tuple[str, str]:
+    """With its host, both spelled as a browser sends them, since Django compares text."""
+    if not (given := os.environ.get("CUTIS_ORIGIN", "").strip().rstrip("/").lower()):
+        return "", ""
+    if not (parts := re.fullmatch(r"(https?)://(\[[0-9a-f:]+\]|[a-z0-9.-]+)(:\d{1,5})?", given)):
+        raise UsageError("CUTIS_ORIGIN is written https://NAME:PORT, with no path.")
+    return given.removesuffix(":443" if parts[1] == "https" else ":80"), parts[2]
+
+
 def for_serving(folder: Path, is_hub: bool = False, is_demo: bool = False) -> dict[str, Any]:
     """`CUTIS_ORIGIN` is the address that others use, such as a hub's or a reverse proxy's."""
-    origin = os.environ.get("CUTIS_ORIGIN", "").rstrip("/")
+    origin, host = _origin()
     # Cookies ignore ports, so the demo and the real app need their own.
     own = hashlib.sha256(str(folder).encode()).hexdigest()[:8]
     return {
@@ -19,7 +30,7 @@ def for_serving(folder: Path, is_hub: bool = False, is_demo: bool = False) -> di
         "IS_DEMO": is_demo,
         "ORIGIN": origin,
         "ROOT_URLCONF": "cutis.web.urls",
-        "ALLOWED_HOSTS": ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(origin).hostname])],
+        "ALLOWED_HOSTS": ["localhost", "127.0.0.1", "[::1]", *filter(None, [host])],
         "CSRF_TRUSTED_ORIGINS": [origin] if origin else [],
         "CSRF_COOKIE_NAME": f"cutis-csrf-{own}",
         "CSRF_COOKIE_HTTPONLY": True,
