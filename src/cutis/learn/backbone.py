@@ -16,6 +16,7 @@ from cutis.photo.resample import resize
 WEIGHTS = PublishedWeights(
     "timm/vit_small_patch14_dinov2.lvd142m",
     "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+    revision="4610ca143709d58a633b6397a74412c2c3842454",
 )
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255

@@ -1,6 +1,7 @@
 """Keep the embeddings of training photos, so that a second run takes seconds."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,13 @@ def summary(case: Case, view: int = 0) -> Array:
     if ("summary", view) not in case.memo:
         pixels = _varied(case.photo().view(longest=VIEW_PX), view)
         path = _cache_path(pixels)
-        if not path.exists():
-            with replacing(path) as temporary:
-                np.save(temporary, backbone.summarise(pixels))
-        case.memo["summary", view] = np.load(path)
+        try:
+            case.memo["summary", view] = np.load(path)
+        except (OSError, EOFError, ValueError):  # not there, or cut off by a power cut
+            case.memo["summary", view] = found = backbone.summarise(pixels)
+            # Windows will not replace the file while a twin of this photo has it open.
+            with suppress(PermissionError), replacing(path) as temporary:
+                np.save(temporary, found)
     return np.asarray(case.memo["summary", view])
 
 

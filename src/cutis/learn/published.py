@@ -17,9 +17,11 @@ FILE = "model.safetensors"
 class PublishedWeights:
     repository: str
     sha256: str
+    revision: str = "main"
+    """A commit, so that a new upload cannot make the check fail for every new user."""
 
     def read(self) -> dict[str, Array]:
-        path = self._find()
+        path = self._find().resolve()  # the cache holds a link, and would mend a deleted link from the same bad file
         content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() != self.sha256:
             raise CutisError(
@@ -35,10 +37,11 @@ class PublishedWeights:
             return path
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        if isinstance(cached := try_to_load_from_cache(self.repository, FILE), str):
+        if isinstance(cached := try_to_load_from_cache(self.repository, FILE, revision=self.revision), str):
             return Path(cached)
         try:
-            return Path(hf_hub_download(self.repository, FILE))
+            # The files are public, so a token that the user has stored is not sent.
+            return Path(hf_hub_download(self.repository, FILE, revision=self.revision, token=False))
         except Exception as error:  # the client's errors share no base class
             raise CutisError(
                 f"Could not fetch {self.repository} ({type(error).__name__}). Cutis needs the "
@@ -47,6 +50,6 @@ class PublishedWeights:
 
     def _by_hand(self) -> str:
         return (
-            f"Save https://huggingface.co/{self.repository}/resolve/main/{FILE} as "
+            f"Save https://huggingface.co/{self.repository}/resolve/{self.revision}/{FILE} as "
             f"{self.repository.split('/')[1]}.safetensors in the folder that CUTIS_WEIGHTS names."
         )

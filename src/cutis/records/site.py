@@ -3,7 +3,8 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,8 @@ _SQLITE = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 60,
     # An acknowledged photo must survive a power cut, and a deleted person must not linger in free pages.
-    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    # Only `fullfsync` makes macOS empty the drive's cache.
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON",
 }
 
 
@@ -37,16 +39,14 @@ def configure(folder: Path, own_stores: bool = False, **more: Any) -> None:
     (folder / "arriving").mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     with FileLock(folder / "opening.lock"):
-        if not (key := folder / "secret-key").exists():
+        if not (key := folder / "secret-key").exists() or not key.stat().st_size:  # as a power cut can leave it
             with replacing(key) as temporary:
                 temporary.write_text(secrets.token_urlsafe(48), encoding="ascii")
     url, bucket = (None if own_stores else os.environ.get(name) for name in ("CUTIS_DATABASE_URL", "CUTIS_S3_BUCKET"))
-    if url and not url.startswith(("postgres://", "postgresql://")):
-        raise UsageError("CUTIS_DATABASE_URL is written postgresql://USER:PASSWORD@HOST/DATABASE.")
     sqlite = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "cutis.sqlite3", "OPTIONS": _SQLITE}
     local = {"BACKEND": "cutis.records.storage.DurableFolder", "OPTIONS": {"location": folder / "files"}}
-    s3 = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": bucket}}
-    database = dj_database_url.parse(url) if url else sqlite
+    s3 = {"BACKEND": "cutis.records.bucket.Bucket", "OPTIONS": {"bucket_name": bucket}}
+    database = _postgres(url) if url else sqlite
     settings.configure(
         DATA_FOLDER=folder,
         SECRET_KEY=key.read_text(encoding="ascii"),
@@ -63,8 +63,20 @@ def configure(folder: Path, own_stores: bool = False, **more: Any) -> None:
     )
     try:
         django.setup()
-    except ImproperlyConfigured as error:
+        if bucket:  # or a missing extra would show only at the first photo
+            import_module("cutis.records.bucket")
+    except (ImproperlyConfigured, ModuleNotFoundError) as error:
         raise UsageError(f'PostgreSQL and S3 need the extra `hub`: pip install ".[hub]" ({error}).') from None
+
+
+def _postgres(url: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if url.startswith(("postgres://", "postgresql://")):
+            return dict(dj_database_url.parse(url))
+    raise UsageError(
+        "CUTIS_DATABASE_URL is written postgresql://USER:PASSWORD@HOST/DATABASE, with # in a password as %23, "
+        "/ as %2F and ? as %3F."
+    )
 
 
 def migrate() -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -93,11 +93,15 @@ def sweep() -> None:
 
 def preview(name: str, key: str, draw: Callable[[], bytes]) -> bytes:
     """A picture made from a stored file, kept until that file is deleted."""
-    if not (path := _previews(name) / f"{key}.jpg").exists():
-        content = draw()
-        with replacing(path) as temporary:
-            temporary.write_bytes(content)
-    return path.read_bytes()
+    path = _previews(name) / f"{key}.jpg"
+    with suppress(OSError):
+        if content := path.read_bytes():  # a power cut can leave it empty
+            return content
+    content = draw()
+    # It is shown even if the disk is full, or Windows will not replace the copy that another request has open.
+    with suppress(OSError), replacing(path) as temporary:
+        temporary.write_bytes(content)
+    return content
 
 
 def _previews(name: str) -> Path:
