@@ -55,7 +55,7 @@ def sync(
         from cutis.home import sync
 
         if hub and token:
-            sync.connect(hub, token, certificate.read_text(encoding="utf-8") if certificate else "")
+            sync.connect(hub, token, certificate.read_text("ascii", "ignore") if certificate else "")
         done = sync.restore() if restore else sync.sync(overwrite)
     show_json(done) if as_json else say(
         ", ".join(f"{name}: {value or 'none'}" for name, value in done.items()).capitalize()

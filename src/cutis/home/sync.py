@@ -1,7 +1,9 @@
 """The home's end of sync. The home is the only author of its rows, so there is nothing to merge."""
 
 import hashlib
+import io
 import ipaddress
+import json
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -39,6 +41,8 @@ class Connection:
     last_batch: str | None = None
     unanswered: list[str] = field(default_factory=list)
     step: str = ""
+    published: str | None = "not asked yet"
+    """The digest of the hub's model at the last sync."""
 
     def save(self) -> None:
         Setting.write("hub", asdict(self))
@@ -64,6 +68,7 @@ def connect(url: str, token: str, certificate: str = "") -> None:
         raise UsageError("A hub on another machine needs HTTPS: its address is written https://HOST:PORT.")
     if not token.strip().isascii() or not token.strip().isprintable():
         raise UsageError("That is not a token from a hub.")
+    certificate = certificate.encode("ascii", "ignore").decode()  # ssl takes no byte order mark, nor an editor's spaces
     with _lock():
         given = {"url": url.rstrip("/"), "token": token.strip(), "certificate": certificate}
         with _talking(connection := Connection(**Setting.read("hub", {}) | given)) as client:
@@ -80,14 +85,15 @@ def disconnect() -> None:
 def _talking(connection: Connection) -> Iterator[httpx.Client]:
     def check(reply: httpx.Response) -> None:
         if not reply.is_success:
-            causes = {401: "it does not know this token", 404: "it is no hub, or lacks what was asked for"}
-            raise CutisError(
-                f"The hub refused: {causes.get(reply.status_code) or reply.read()[:300].decode(errors='replace')}."
-            )
+            raise CutisError(f"The hub refused: {_cause(reply)}.")
 
     try:
-        secure = connection.url.startswith("https")
-        trust = ssl.create_default_context(cadata=connection.certificate or None) if secure else False
+        # Python on macOS knows no authorities, and httpx brings its own.
+        own = connection.certificate
+        trust = ssl.create_default_context(cadata=own) if own else httpx.create_ssl_context()
+    except ssl.SSLError:
+        raise UsageError("The hub's certificate must be in PEM, from BEGIN CERTIFICATE to its end.") from None
+    try:
         options: dict[str, Any] = {"timeout": 120, "event_hooks": {"response": [check]}, "trust_env": False}
         headers = {"Authorization": f"Bearer {connection.token}"}
         with httpx.Client(base_url=f"{connection.url}/api/hub", headers=headers, verify=trust, **options) as client:
@@ -98,6 +104,19 @@ def _talking(connection: Connection) -> Iterator[httpx.Client]:
         ) from None
     except ValidationError as error:
         raise CutisError(f"The hub's answer makes no sense: {error.errors()[0]['msg']}.") from None
+
+
+def _cause(reply: httpx.Response) -> str:
+    """A proxy before the hub answers with a page, or with nothing."""
+    causes = {401: "it does not know this token", 404: "it is no hub, or lacks what was asked for"}
+    causes[413] = "it, or a proxy before it, takes nothing this large"
+    if reply.status_code in causes:
+        return causes[reply.status_code]
+    if reply.has_redirect_location:
+        return f"it has moved to {reply.headers['location'][:200]}. Connect to its new address"
+    with suppress(ValueError, TypeError, KeyError):
+        return str(json.loads(reply.read())["detail"])[:300].rstrip(".")
+    return f"it answers {reply.status_code} {reply.reason_phrase}. Nothing is lost; sync goes on where it stopped"
 
 
 def _state(client: httpx.Client) -> State:
@@ -111,10 +130,11 @@ def _connection() -> Connection:
 
 
 def sync(overwrite: bool = False) -> dict[str, Any]:
-    """Send what changed, and install a newer model. With nothing new this is one request and a few queries."""
+    """Send what changed, and follow the hub's model. With nothing new this is one request and a few queries."""
     with _lock(), _talking(connection := _connection()) as client:
         state, sent = _state(client), {"rows": 0, "photos": 0}
-        last = _last_batch(state)
+        # First, so that a rollback arrives even if the sending fails.
+        went_back_to, last = _follow_model(connection, state), _last_batch(state)
         if state.batches == connection.batches + 1 and last in connection.unanswered:
             connection.batches, connection.last_batch = state.batches, last
         in_step = (state.batches, last) == (connection.batches, connection.last_batch)
@@ -125,7 +145,19 @@ def sync(overwrite: bool = False) -> dict[str, Any]:
             _start_over(connection, state)
         while (unsent := list(Unsent.objects.order_by("pk")[:MOST_ROWS])) or connection.step:
             _send(client, connection, unsent, sent)
-        return sent | {"model": _install(client, state.model)}
+        return sent | {"model": _install(client, state.model) or went_back_to}
+
+
+def _follow_model(connection: Connection, state: State) -> str | None:
+    """Names the model now in use, if it is another. Until the hub changes its mind, the home's own choice stands."""
+    if state.model == connection.published:
+        return None
+    with transaction.atomic():
+        before, connection.published = versions.adopted("closeup"), state.model
+        versions.follow_hub(state.model)
+        connection.save()
+        after = versions.adopted("closeup")
+    return None if after == before else after.version if after else "bundled"
 
 
 def _last_batch(state: State) -> str | None:
@@ -152,7 +184,8 @@ def _send(client: httpx.Client, connection: Connection, unsent: list[Unsent], se
     if missing := Receipt.model_validate_json(reply.content).missing:
         for digest in missing:
             try:
-                client.put(f"files/{digest}", content=storage.read(files[digest]))
+                # As a file, which goes in pieces: over TLS the timeout is for a whole write, however slow the line.
+                client.put(f"files/{digest}", content=io.BytesIO(storage.read(files[digest])))
             except (FileNotFoundError, KeyError):
                 if digest not in files or Photo.objects.filter(file=files[digest]).exists():
                     raise CutisError(
@@ -196,7 +229,7 @@ def _contribution(key: UUID, photo: Photo | None) -> Row:
 
 
 def _install(client: httpx.Client, digest: str | None) -> str | None:
-    """A model that was rolled back stays stored, and so is not installed again."""
+    """A model that this home rolled back stays stored, and so is not installed again."""
     if digest is None or StoredModel.objects.filter(digest=digest).exists():
         return None
     content = _download(client, "model", digest)
@@ -231,6 +264,7 @@ def restore() -> dict[str, Any]:
             raise CutisError("Another Cutis is still syncing with this token. Stop it, then restore again.")
         with transaction.atomic():
             _insert(tables)
+            _follow_model(connection, state)
             Setting.write("installation", str(state.installation or uuid4()))
             # What was not restored, such as the contributions of someone with no backup, could never be withdrawn.
             _start_over(connection, state)

@@ -13,7 +13,7 @@ from cutis.learn.model import Model
 from cutis.learn.model_file import ModelFile
 from cutis.methods import load_model
 from cutis.records import storage
-from cutis.records.models import StoredModel
+from cutis.records.models import Setting, StoredModel
 
 
 def version_of(*bundled: str) -> str:
@@ -53,6 +53,22 @@ def set_adopted(stored: StoredModel, in_use: bool) -> None:
     """Giving one up goes back to the one adopted before it, or to the bundled one."""
     stored.adopted = timezone.now() if in_use else None
     stored.save()
+
+
+def follow_hub(published: str | None) -> None:
+    """Give up each of the hub's models but the one it publishes now, and take that up again if only the hub dropped it.
+
+    Earlier ones go too, since a home cannot tell one that was replaced from one that was rolled back.
+    """
+    from_hub, dropped = StoredModel.objects.filter(job="closeup"), set(Setting.read("dropped by the hub", []))
+    for stored in from_hub:
+        if stored.digest != published and stored.adopted:
+            set_adopted(stored, False)
+            dropped.add(stored.digest)
+        elif stored.digest == published and published in dropped:
+            set_adopted(stored, True)
+            dropped.remove(published)
+    Setting.write("dropped by the hub", sorted(dropped) or None)
 
 
 def eczema_model() -> StoredModel:
