@@ -1,5 +1,7 @@
 """The command line: it parses, calls a job, and prints. Jobs are imported late, to keep help fast."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -45,3 +47,5 @@ def main(
 
     Cutis supports a decision and makes no diagnosis.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has an old code page, which lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")

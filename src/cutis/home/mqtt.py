@@ -21,9 +21,14 @@ _MOST_BYTES = 100_000
 
 def broker_at(url: str) -> SplitResult:
     with suppress(ValueError):
-        if (parts := urlsplit(url)).scheme in ("mqtt", "mqtts") and parts.hostname and parts.port != 0:
+        parts = urlsplit(url)
+        whole = url.count("@") == parts.netloc.count("@")  # a bare #, / or ? in a password ends the address there
+        if parts.scheme in ("mqtt", "mqtts") and whole and parts.hostname and parts.port != 0:
             return parts
-    raise InputError("A broker is written mqtt://USER:PASSWORD@HOST:1883, or with mqtts.")
+    raise InputError(
+        "A broker is written mqtt://USER:PASSWORD@HOST:1883, or with mqtts. In a password, # is %23, / is %2F and "
+        "? is %3F."
+    )
 
 
 def check_topic(topic: str) -> None:
@@ -50,7 +55,9 @@ class Bridge:
         parts, self.url, self.name = broker_at(url), url, f"cutis_{sync.installation()[:8]}"
         self._sensors: Sequence[tuple[str, threading.Event]] = []
         self._subscribed, self._told, self._refusal = set[str](), dict[str, str](), "no answer yet"
-        self._client = Client(CallbackAPIVersion.VERSION2)
+        # Under a new id, the broker would publish a dead connection's "offline" after the next one's "online".
+        self._client = Client(CallbackAPIVersion.VERSION2, client_id=self.name)
+        self._client.on_subscribe, self._denied = self._answered, False
         if parts.username:
             self._client.username_pw_set(unquote(parts.username), unquote(parts.password or ""))
         if parts.scheme == "mqtts":
@@ -77,6 +84,8 @@ class Bridge:
             if told.get(topic) != payload:
                 self._client.publish(topic, payload, qos=1, retain=True)
                 told[topic] = payload
+        if self._denied:
+            raise CutisError("The MQTT broker does not let this user read a sensor's topic or the pause switch.")
 
     def close(self) -> None:
         self._client.publish(f"{self.name}/status", "offline", retain=True)
@@ -104,6 +113,10 @@ class Bridge:
 
     def _connected(self, client: Client, data: Any, flags: Any, reason: Any, properties: Any) -> None:
         self._subscribed, self._told, self._refusal = set(), {}, str(reason) if reason.is_failure else "it dropped"
+        self._denied = False
+
+    def _answered(self, client: Client, data: Any, message_id: int, reasons: Any, properties: Any) -> None:
+        self._denied |= any(reason.is_failure for reason in reasons)
 
     def _heard(self, client: Client, data: Any, message: MQTTMessage) -> None:
         if message.topic == f"{self.name}/pause/set":

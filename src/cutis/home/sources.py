@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -73,7 +74,10 @@ class Source:
             for name, value in zip(largest[::2], largest[1::2], strict=True):
                 video.set(name, value)
         else:
-            video = cv2.VideoCapture(self.address, cv2.CAP_FFMPEG, patience)
+            # FFmpeg takes the start of a name such as 10:30.mp4 for a protocol.
+            address = self.address if self.is_remote else os.path.abspath(self.address)
+            video = cv2.VideoCapture(address, cv2.CAP_FFMPEG, patience)
+            video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # OpenCV 4.11 leaves a phone's video on its side
         ends, count = self.ends, 0
         try:
             while video.grab():
@@ -92,12 +96,12 @@ class Source:
             with httpx.Client(timeout=_PATIENCE_S, trust_env=False) as client:
                 while True:
                     with client.stream("GET", url) as reply:
-                        if reply.headers.get("www-authenticate", "").startswith("Digest") and not client.auth:
+                        if "digest " in reply.headers.get("www-authenticate", "").lower() and not client.auth:
                             client.auth = httpx.DigestAuth(url.username, url.password)
                             continue
                         if not reply.is_success:
                             raise InputError(f"{self}: the camera answers {reply.status_code} {reply.reason_phrase}.")
-                        if not reply.headers.get("content-type", "").startswith("image/"):
+                        if not reply.headers.get("content-type", "").lower().startswith("image/"):
                             break
                         content = io.BytesIO()
                         for chunk in reply.iter_bytes():
@@ -112,16 +116,20 @@ class Source:
 
 
 def without_secrets(address: str) -> str:
-    return re.sub(r"\?.*", "", re.sub(r"//.*@", "//", address))
+    """Some cameras take their password in the path, as in /user=admin&password=sesame&channel=1."""
+    return re.sub(r"\?.*|(?i:pass(word|wd)?|pwd|token)=.*", "", re.sub(r"//.*@", "//", address))
 
 
 def _folder(folder: Path) -> Frames:
     """Photos that arrive from now on, once they have stopped growing. They are left where they are."""
 
     def listing() -> set[tuple[Path, int, int]]:
-        return {
-            (path, (stat := path.stat()).st_size, stat.st_mtime_ns) for path in visible_files(folder) if is_photo(path)
-        }
+        found = set()
+        for path in visible_files(folder):
+            with suppress(OSError):  # an uploader has just renamed it, or on Windows still holds it
+                if is_photo(path):
+                    found.add((path, (stat := path.stat()).st_size, stat.st_mtime_ns))
+        return found
 
     done = before = listing()
     while folder.is_dir():
