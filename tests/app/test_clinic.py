@@ -20,6 +20,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import cutis
 from cutis.eczema import brush
+from cutis.eczema.freezing import frozen, thawed
 from cutis.eczema.hecsi import AREAS, SIGNS
 from cutis.errors import InputError
 from cutis.home.background import train_next
@@ -341,7 +342,7 @@ def test_strokes_correct_the_mask_and_survive_being_sent_twice(trial):
 def test_a_stored_analysis_spreads_a_stroke_as_a_fresh_one_does():
     fresh = cutis.measure_eczema(photo := decode_photo(hand(), PurePath("hand.jpg")))
     hint = [brush.Stroke("other", 0.02, [PALM])]
-    first, second = (brush.retouched(one, hint) for one in (fresh, brush.thawed(photo, brush.frozen(fresh))))
+    first, second = (brush.retouched(one, hint) for one in (fresh, thawed(photo, frozen(fresh))))
     assert first.affected_percent < fresh.affected_percent - 1
     assert second.affected_percent == pytest.approx(first.affected_percent, abs=0.05)
 

@@ -11,18 +11,24 @@ from cutis.cores import serial_blas
 from cutis.eczema import hand as parts
 from cutis.eczema.analysis import EczemaResult
 from cutis.eczema.hand import Hand
-from cutis.eczema.strokes import Strokes, main_components
-from cutis.learn.model_file import pack, unpack
+from cutis.eczema.strokes import Strokes
 from cutis.learn.outline import Outline
 from cutis.photo.box import Box
-from cutis.photo.model import Photo
 from cutis.photo.resample import fitted_size
-from cutis.skin.finder import Skin
 
 PAINT = {"paint": 1, "erase": 0}
 HINTS = {"eczema": 1, "other": 2}
 AREAS = parts.NAMED | {"none": 0}
 _UNTOUCHED = 255
+_LAYER_PX = 800
+# Blue, green, red and opacity.
+_ECZEMA = (255, 230, 0, 110)
+_EDGES = {
+    parts.FINGERTIPS: (255, 0, 255, 255),
+    parts.FINGERS: (0, 200, 0, 255),
+    parts.BODY: (255, 255, 255, 255),
+    parts.WRIST: (0, 140, 255, 255),
+}
 
 
 @dataclass(frozen=True)
@@ -82,20 +88,11 @@ def over_photo(outline: Outline, values: Array, longest: int) -> Array:
     return canvas
 
 
-def frozen(result: EczemaResult) -> bytes:
-    """All that the networks computed, so that strokes never run them again."""
-    assert result.skin and result.eczema and result.hand
-    hand = {"areas": result.hand.areas, "radius": result.hand.radius_px} if result.hand.areas is not None else {}
-    fields = {"skin": result.skin.outline.field, "eczema": result.eczema.field, "logits": result.logits}
-    patches = main_components(result.skin.patches).astype(np.float16)
-    return pack(window=result.skin.outline.window, patches=patches, **fields, **hand)
-
-
-def thawed(photo: Photo, content: bytes) -> EczemaResult:
-    arrays = unpack(content)
-    outline = Outline(photo.frame, Box(*arrays["window"].tolist()), arrays["skin"])
-    skin = Skin.seen(photo, outline, arrays["patches"].astype(np.float32))
-    hand = (
-        Hand("", arrays["areas"], float(arrays["radius"])) if "areas" in arrays else Hand("The areas are not marked.")
-    )
-    return EczemaResult(photo, "ok", "", skin, arrays["logits"], replace(outline, field=arrays["eczema"]), hand)
+def layer_png(result: EczemaResult) -> bytes:
+    """The eczema and the areas' edges, see-through, for the page to lay over the photo."""
+    assert result.eczema and result.hand
+    layer = over_photo(result.eczema, result.eczema.field > 127, _LAYER_PX)[..., None] * np.array(_ECZEMA, np.uint8)
+    for code, colour in _EDGES.items() if result.hand.areas is not None else ():
+        area = cv2.erode(over_photo(result.eczema, np.asarray(result.hand.areas == code), _LAYER_PX), np.ones((3, 3)))
+        cv2.drawContours(layer, cv2.findContours(area, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour, 2)
+    return cv2.imencode(".png", layer)[1].tobytes()

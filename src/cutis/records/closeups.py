@@ -10,8 +10,10 @@ from cutis.moles import series
 from cutis.moles.closeups import compare_closeups
 from cutis.moles.survey import Mole as Spot
 from cutis.records import alerts, photos, versions
-from cutis.records.following import Save, judge, record_sighting, refusal, survey_of
+from cutis.records.following import survey_of
 from cutis.records.models import Mole, Photo, Sighting
+from cutis.records.outcomes import Save, refusal
+from cutis.records.sightings import judge, record_sighting
 from cutis.skin.quality import photo_flaw
 
 
@@ -48,7 +50,9 @@ def analyse_closeup(photo: Photo) -> Save:
                 sighting.size = None
                 sighting.save()
         judge(mole, current, seen, {other.photo_id: other.photo for other in others})
-        for finding in mole.findings.filter(kind="looks", state="pending").exclude(photo=current):
+        pending = mole.findings.filter(kind="looks", state="pending").exclude(photo=current)
+        # That it looked harmless once says nothing of how it looked later.
+        for finding in pending if result.refer else pending.filter(photo__taken__lte=current.taken):
             alerts.settle(finding, "confirmed" if result.refer else "dismissed")
         if result.refer and not mole.checked and not mole.removed:
             alerts.note(mole, "looks", result.reason, photo=current, model=model)

@@ -1,31 +1,30 @@
 """Analyse a wide photo: number its moles, and compare it with the earlier photos of its pose."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from uuid import UUID
 
 import numpy as np
 from django.db.models import Max, Q, QuerySet
 
-from cutis.arrays import Array
 from cutis.moles import series
 from cutis.moles import survey as surveys
-from cutis.moles.comparison import Pair, compare_moles
+from cutis.moles.comparison import compare_moles
 from cutis.moles.survey import Survey, find_moles
-from cutis.records import alerts, photos
+from cutis.records import photos
 from cutis.records.models import Finding, Mole, Person, Photo, Sighting
+from cutis.records.outcomes import Save, refusal
 from cutis.records.poses import POSES
+from cutis.records.sightings import judge, record_sighting
 from cutis.records.versions import version_of
 
-Save = Callable[[Photo], None]
 NO_POSE = "It matches no pose that was photographed before. Choose its pose, or delete it."
 NO_MATCH = (
     "It does not line up with the earlier photos of this pose. Check that it is the right person and place, "
     "and take it from the same side and distance as the guide."
 )
 _MOST_BASELINES = 4
-_WORDS = {"new": "It was not there in an earlier photo.", "gone": "It no longer shows where it was."}
 
 
 def survey_of(photo: Photo) -> Survey:
@@ -64,13 +63,6 @@ def analyse_wide(photo: Photo) -> Save:
         return refusal(NO_MATCH)
     found = seen if seen is not None else series.sightings(survey, earlier[:0]) or []
     return lambda current: _save(current, pose, found, {other.pk: other for other in others}, marks)
-
-
-def refusal(reason: str, state: str = "retake") -> Save:
-    def save(photo: Photo) -> None:
-        photo.state, photo.reason = state, reason
-
-    return save
 
 
 def pose_shown(person: UUID, survey: Survey) -> str:
@@ -145,50 +137,3 @@ def _save(
 def _nearest(sightings: Sequence[Sighting], mole: surveys.Mole | None) -> Sighting | None:
     near = (s for s in sightings if mole and np.hypot(s.x - mole.x, s.y - mole.y) < 0.5 * mole.diameter_px)
     return next(near, None)
-
-
-def record_sighting(sighting: Sighting, mole: surveys.Mole, links: Sequence[tuple[Sighting, Pair]]) -> None:
-    """`links` are the same mole's sightings in other photos, oldest first, each with its comparison."""
-    if sighting.corrected:
-        return
-    frame: Array = links[0][1].frame @ np.array(links[0][0].frame) if links else mole.diameter_px * np.eye(2)
-    sighting.person_id, sighting.x, sighting.y = sighting.mole.person_id, mole.x, mole.y
-    sighting.diameter_px, sighting.diameter_mm = mole.diameter_px, mole.diameter_mm
-    sighting.outline, sighting.frame = mole.outline.round(1).tolist(), frame.tolist()
-    sighting.size, sighting.size_error = None if links else 1.0, 0.0
-    for other, pair in reversed(links):
-        if other.size and pair.change and pair.change.size:
-            sighting.size = other.size * (1 + pair.change.size.value)
-            sighting.size_error = float(np.hypot(other.size_error, other.size * pair.change.size.error))
-    sighting.save()
-
-
-def judge(mole: Mole, photo: Photo, seen: series.Sighting[UUID], others: dict[UUID, Photo]) -> None:
-    """Settle what this photo can confirm or dismiss, then note what it shows for the first time."""
-    pending = mole.findings.filter(state="pending", against__kind=photo.kind, photo__taken__lte=photo.taken)
-    for finding in pending.exclude(photo=photo):
-        confirmed = seen.confirms(finding.against_id, finding.kind, finding.measures)  # type: ignore[arg-type]
-        if finding.kind == "new" and seen.confirms(finding.photo_id, "gone"):  # type: ignore[arg-type]
-            confirmed = False
-        if confirmed is not None:
-            alerts.settle(finding, "confirmed" if confirmed else "dismissed")
-    if mole.removed and not any(pair.status == "new" for pair in seen.verdicts.values()):
-        return
-    # A doctor's word holds for the mole as it was in the last photo before it.
-    since = mole.sightings.filter(photo__kind=photo.kind, photo__taken__lte=mole.checked or photo.taken)
-    start = since.aggregate(at=Max("photo__taken"))["at"] if mole.checked else None
-    for name, pair in seen.verdicts.items():
-        other = others[name]
-        if other.taken > photo.taken or (start and other.taken < start) or pair.status in ("stable", "unseen"):
-            continue
-        known = mole.sightings.filter(photo__taken__lte=other.taken).exclude(photo=photo)
-        told = mole.findings.filter(state="closed", kind=pair.status)
-        if (pair.status == "new" and not mole.removed and known.exists()) or (not pair.change and told.exists()):
-            continue
-        text = f"It is {pair.change}." if pair.change else _WORDS[pair.status]
-        fields = {"photo": photo, "against": other, "model": photo.model}
-        measures = list(pair.change.beyond_error) if pair.change else []
-        # Spots that heal go all the time, so one that is gone goes on record and raises no alert.
-        alerts.note(
-            mole, pair.status, text, "closed" if pair.status == "gone" else "pending", measures=measures, **fields
-        )

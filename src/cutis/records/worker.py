@@ -12,6 +12,7 @@ from django.utils import timezone
 from cutis.errors import CutisError, InputError
 from cutis.records import photos
 from cutis.records.models import Photo, Setting
+from cutis.records.outcomes import Save, refusal
 
 log = logging.getLogger("cutis")
 _SUSPECT_AFTER = 3
@@ -27,7 +28,7 @@ def analyse_next() -> bool:
         return False
     from cutis.records.clinic.visits import analyse_hand
     from cutis.records.closeups import analyse_closeup
-    from cutis.records.following import Save, analyse_wide, refusal
+    from cutis.records.following import analyse_wide
 
     def commit(save: Save) -> None:
         with transaction.atomic():

@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.core.exceptions import ValidationError
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
@@ -14,11 +13,10 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path, reverse
 
-from cutis.errors import CutisError, InputError
+from cutis.errors import CutisError
 from cutis.records import access, models
 from cutis.records.accounts import TooManyAttempts
 from cutis.records.models import Account
-from cutis.records.photos import MAX_BYTES
 from cutis.web.errors import refuse, wants_json
 
 STAFF, ADMIN, ANY_ACCOUNT, PUBLIC = ("member", "admin"), ("admin",), ("member", "admin", "rater"), ()
@@ -79,39 +77,6 @@ def in_words(error: ValidationError) -> str:
     return " ".join(
         f"{name.replace('_', ' ').capitalize()}: " * (name != "__all__") + texts[0] for name, texts in by_field.items()
     )
-
-
-def fields(request: HttpRequest, **wanted: forms.Field) -> dict[str, Any]:
-    form = type("Fields", (forms.Form,), dict(wanted))(request.POST if request.method == "POST" else request.GET)
-    if not form.is_valid():
-        raise ValidationError(form.errors.as_data())
-    return dict(form.cleaned_data)
-
-
-def field(request: HttpRequest, name: str, kind: forms.Field) -> Any:
-    return fields(request, **{name: kind})[name]
-
-
-def text(most: int, required: bool = True) -> forms.Field:
-    return forms.CharField(max_length=most, required=required)
-
-
-def tick() -> forms.Field:
-    return forms.BooleanField(required=False)
-
-
-def choice(values: Any, required: bool = True) -> forms.Field:
-    return forms.ChoiceField(choices=[(value, value) for value in values], required=required)
-
-
-def reason_of(request: HttpRequest) -> str:
-    return str(field(request, "reason", text(1000, required=False)))
-
-
-def upload(request: HttpRequest) -> tuple[str, bytes]:
-    if (file := request.FILES.get("file")) is None:
-        raise InputError("Choose a file first.")
-    return file.name or "The file", file.read(MAX_BYTES + 1)
 
 
 def url(name: str, *about: Any) -> str:

@@ -13,13 +13,14 @@ from django.utils import timezone
 from cutis.eczema import brush, hecsi
 from cutis.eczema.analysis import EczemaResult, measure_eczema
 from cutis.eczema.area_model import AreaModel
+from cutis.eczema.freezing import frozen, thawed
 from cutis.errors import InputError
 from cutis.records import photos, storage, versions
 from cutis.records.clinic import strokes
 from cutis.records.clinic.layers import Layers
 from cutis.records.clinic.locking import allow_edit
-from cutis.records.following import Save, refusal
 from cutis.records.models import Account, HandView, Person, Photo, Subject, Visit
+from cutis.records.outcomes import Save, refusal
 
 VIEWS = tuple(product(("left", "right"), ("palm", "back")))
 TOOLS = (*brush.HINTS, *brush.PAINT, *brush.AREAS)
@@ -77,7 +78,7 @@ def analyse_hand(photo: Photo) -> Save:
     result = measure_eczema(photos.picture_of(photo), cast(AreaModel, versions.loaded(stored)), view.side)
     if result.hand is None:
         return refusal(result.reason)
-    with storage.storing(name := f"hands/{uuid4().hex}.npz", brush.frozen(result)):
+    with storage.storing(name := f"hands/{uuid4().hex}.npz", frozen(result)):
         if view.file:
             storage.discard(view.file)
         if not HandView.objects.filter(pk=view.pk).update(file=name):
@@ -98,7 +99,7 @@ def analyse_hand(photo: Photo) -> Save:
 
 @lru_cache(maxsize=4)
 def _unaided(photo: Photo, file: str) -> EczemaResult:
-    return brush.thawed(photos.picture_of(photo), storage.read(file))
+    return thawed(photos.picture_of(photo), storage.read(file))
 
 
 def result_of(view: HandView) -> EczemaResult:

@@ -11,22 +11,8 @@ from cutis.errors import InputError
 from cutis.records import access, accounts, alerts
 from cutis.records.models import Account, Event, Link, Person, Token
 from cutis.web import phone
-from cutis.web.routing import (
-    ADMIN,
-    ANY_ACCOUNT,
-    PUBLIC,
-    Request,
-    choice,
-    field,
-    fields,
-    get,
-    go,
-    paged,
-    post,
-    say,
-    show,
-    text,
-)
+from cutis.web.inputs import choice, field, fields, text
+from cutis.web.routing import ADMIN, ANY_ACCOUNT, PUBLIC, Request, get, go, paged, post, say, show
 
 
 def _password() -> forms.Field:
@@ -114,7 +100,7 @@ def set_alert_addresses(request: Request) -> HttpResponse:
 def make_token(request: Request) -> HttpResponse:
     return say(
         request,
-        f"Copy it now; it is shown only once: {accounts.make_token(request.user, field(request, 'name', text(60)))}",
+        f"Copy it now; it is shown only once:\n{accounts.make_token(request.user, field(request, 'name', text(60)))}",
     )
 
 

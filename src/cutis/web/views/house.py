@@ -1,18 +1,14 @@
-"""Settings of the whole app: the phone, cameras, MQTT, sync, and a hub's homes."""
+"""Settings of the whole app: the phone, sync, and a hub's homes."""
 
-from django import forms
 from django.conf import settings
 from django.http import Http404, HttpResponse, JsonResponse
 
-from cutis.errors import InputError
-from cutis.home import capture, hub, mqtt, sync
-from cutis.home.sources import Source, without_secrets
+from cutis.home import hub, sync
 from cutis.records import backup, worker
-from cutis.records.models import Account, Camera, Copy, Home, Setting, Training, Unsent
+from cutis.records.models import Account, Copy, Home, Setting, Training, Unsent
 from cutis.web import phone as listener
-from cutis.web.routing import ADMIN, Request, field, fields, get, go, post, say, show, text, tick
-
-_MOST_CAMERAS = 16
+from cutis.web.inputs import field, fields, text, tick
+from cutis.web.routing import ADMIN, Request, get, go, post, say, show
 
 
 @get("settings", ADMIN)
@@ -51,58 +47,6 @@ def switch_phone(request: Request) -> HttpResponse:
     return go(request, "phone")
 
 
-@get("cameras")
-def cameras(request: Request) -> HttpResponse:
-    return show(
-        request,
-        "cameras",
-        cameras=Camera.objects.order_by("added"),
-        hidden=without_secrets,
-        paused=capture.is_paused(),
-        broker=Setting.read("mqtt", ""),
-        retention=Setting.read("retention", capture.RETENTION_DAYS),
-        watched=request.user.people.filter(watched=True),
-    )
-
-
-@post("cameras/pause")
-def pause_cameras(request: Request) -> HttpResponse:
-    capture.set_paused(field(request, "paused", tick()))
-    return go(request, "cameras")
-
-
-@post("cameras/add", ADMIN)
-def add_camera(request: Request) -> HttpResponse:
-    camera = Camera(**fields(request, name=text(60), source=text(500), topic=text(200, required=False)))
-    Source(camera.source)
-    if camera.topic:
-        mqtt.check_topic(camera.topic)
-    if Camera.objects.count() >= _MOST_CAMERAS:
-        raise InputError(f"Cutis watches {_MOST_CAMERAS} cameras at most.")
-    camera.save()
-    return go(request, "cameras")
-
-
-@post("cameras/<uuid:camera>/delete", ADMIN)
-def delete_camera(request: Request, camera: Camera) -> HttpResponse:
-    camera.delete()
-    return go(request, "cameras")
-
-
-@post("cameras/broker", ADMIN)
-def set_broker(request: Request) -> HttpResponse:
-    if address := field(request, "broker", text(500, required=False)):
-        mqtt.broker_at(address)
-    Setting.write("mqtt", address or None)
-    return go(request, "cameras")
-
-
-@post("cameras/retention", ADMIN)
-def set_retention(request: Request) -> HttpResponse:
-    Setting.write("retention", field(request, "days", forms.IntegerField(min_value=1, max_value=365)))
-    return go(request, "cameras")
-
-
 @post("hub/connect", ADMIN)
 def connect_hub(request: Request) -> HttpResponse:
     sync.connect(**fields(request, url=text(500), token=text(100), certificate=text(10_000, required=False)))
@@ -133,7 +77,7 @@ def _only_a_hub() -> None:
 @post("homes/add", ADMIN)
 def add_home(request: Request) -> HttpResponse:
     _only_a_hub()
-    return say(request, f"Its token is shown only once: {hub.add_home(field(request, 'name', text(60)))}")
+    return say(request, f"Its token is shown only once:\n{hub.add_home(field(request, 'name', text(60)))}")
 
 
 @post("homes/<uuid:home>/delete", ADMIN)

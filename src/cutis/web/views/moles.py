@@ -13,7 +13,8 @@ from cutis.lesions.history import SYMPTOMS
 from cutis.records import moles, photos
 from cutis.records.models import Mole, Photo, Sighting
 from cutis.web.charts import Chart, chart
-from cutis.web.routing import Request, choice, field, get, go, post, show, text, upload
+from cutis.web.inputs import choice, field, text, upload
+from cutis.web.routing import Request, get, go, post, show
 
 _SHOWN = 60
 _Share = Annotated[float, Field(ge=-0.1, le=1.1)]

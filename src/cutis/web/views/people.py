@@ -1,28 +1,14 @@
 """The first page, the inbox, and one person's pages."""
 
 from django import forms
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import FileResponse, HttpResponse
 
 from cutis.errors import InputError
 from cutis.records import access, alerts, export, moles, people, rounds, worker
 from cutis.records.clinic import locking
-from cutis.records.models import Account, Finding, Mole, Note, Person, Sighting
-from cutis.records.poses import NEVER_POSED, POSES
-from cutis.web.routing import (
-    ANY_ACCOUNT,
-    Request,
-    choice,
-    field,
-    fields,
-    get,
-    go,
-    paged,
-    post,
-    reason_of,
-    show,
-    text,
-    tick,
-)
+from cutis.records.models import Account, Finding, Mole, Person
+from cutis.web.inputs import choice, field, fields, reason_of, text, tick
+from cutis.web.routing import ANY_ACCOUNT, Request, get, go, paged, post, show
 from cutis.web.views.visits import course_of
 
 
@@ -134,37 +120,3 @@ def export_person(request: Request, person: Person) -> FileResponse:
 def add_mark(request: Request, person: Person) -> HttpResponse:
     kinds = [kind for kind, _ in Mole._meta.get_field("kind").choices or ()]
     return go(request, "mole", moles.add_mark(person, **fields(request, kind=choice(kinds), name=text(100))))
-
-
-@get("people/<uuid:person>/report", logged=True)
-def report(request: Request, person: Person) -> HttpResponse:
-    latest, attention = rounds.latest_photos(person), moles.needing_attention(person)
-    marks = moles.with_steps(person.moles.filter(pose="", removed=False).exclude(pk__in=[m.pk for m, _ in attention]))
-    told = [mole.pk for mole, _ in attention + marks]
-    seen: dict[object, list[Sighting]] = {}
-    for sighting in (
-        Sighting.objects.filter(mole__in=told, photo__kind="wide").select_related("photo").order_by("photo__taken")
-    ):
-        seen.setdefault(sighting.mole_id, []).append(sighting)
-    on_maps: dict[object, list[Sighting]] = {}
-    for sighting in Sighting.objects.filter(photo__in=latest.values()).select_related("mole"):
-        on_maps.setdefault(sighting.photo_id, []).append(sighting)
-    return show(
-        request,
-        "report",
-        person=person,
-        moles=attention + marks,
-        seen=seen,
-        closeups={photo.mole_id: photo for photo in person.photos.filter(mole__in=told, state="ok").order_by("taken")},
-        notes=list(Note.objects.filter(mole__in=told).order_by("added")),
-        latest=latest,
-        on_maps=on_maps,
-        flagged=set(told),
-        missing=[*(pose.title.lower() for name, pose in POSES.items() if name not in latest), *NEVER_POSED],
-    )
-
-
-def pose_named(name: str) -> str:
-    if name not in POSES:
-        raise Http404
-    return name

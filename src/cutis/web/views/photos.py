@@ -8,11 +8,17 @@ from cutis.lesions.classes import CONFIRMABLE
 from cutis.records import alerts, moles, photos, rounds, worker
 from cutis.records.models import Person, Photo, Round
 from cutis.records.poses import POSES
-from cutis.web.routing import Request, choice, field, fields, get, go, post, say, show, text, tick, upload
+from cutis.web.inputs import choice, field, fields, text, tick, upload
+from cutis.web.routing import Request, get, go, post, say, show
 from cutis.web.views.moles import points_of
-from cutis.web.views.people import pose_named
 
 COINS = {"1 euro": 23.25, "2 euro": 25.75, "US or Canadian dime": 18.0, "US quarter": 24.26, "1 pound": 23.43}
+
+
+def _pose_named(name: str) -> str:
+    if name not in POSES:
+        raise Http404
+    return name
 
 
 @post("people/<uuid:person>/rounds/resume")
@@ -39,7 +45,7 @@ def change_round(request: Request, round: Round) -> HttpResponse:
 @get("rounds/<uuid:round>/poses/<slug:pose>")
 def round_pose(request: Request, round: Round, pose: str) -> HttpResponse:
     stops = rounds.stops(round)
-    stop = stops[at := list(POSES).index(pose_named(pose))]
+    stop = stops[at := list(POSES).index(_pose_named(pose))]
     following = next((other for other in stops[at + 1 :] + stops[:at] if other.state == "missing"), None)
     return show(
         request,
@@ -55,7 +61,7 @@ def round_pose(request: Request, round: Round, pose: str) -> HttpResponse:
 
 @post("rounds/<uuid:round>/poses/<slug:pose>/add")
 def add_to_round(request: Request, round: Round, pose: str) -> HttpResponse:
-    photos.add_photo(round.person, *upload(request), kind="wide", pose=pose_named(pose), round=round)
+    photos.add_photo(round.person, *upload(request), kind="wide", pose=_pose_named(pose), round=round)
     return go(request, "round_pose", round, pose)
 
 

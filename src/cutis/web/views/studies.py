@@ -14,7 +14,8 @@ from cutis.records.clinic import studies as service
 from cutis.records.clinic.agreement import agreement_in
 from cutis.records.models import Account, Painting, Study, Subject, Training
 from cutis.tables.writer import table_text
-from cutis.web.routing import Request, choice, field, fields, get, go, post, reason_of, say, show, text
+from cutis.web.inputs import choice, field, fields, reason_of, text
+from cutis.web.routing import Request, get, go, post, say, show
 from cutis.web.views.accounts import link_text
 from cutis.web.views.visits import course_of
 

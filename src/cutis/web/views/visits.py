@@ -2,14 +2,11 @@
 
 from typing import Any
 
-import cv2
-import numpy as np
 from django import forms
 from django.http import HttpResponse, JsonResponse
 from pydantic import BaseModel, Field, ValidationError
 
 from cutis.eczema import brush
-from cutis.eczema.analysis import EczemaResult
 from cutis.eczema.hecsi import AREAS, SIGNS
 from cutis.errors import InputError
 from cutis.records.clinic import studies, visits
@@ -17,11 +14,8 @@ from cutis.records.clinic.strokes import Edit
 from cutis.records.models import HandView, Person, Visit
 from cutis.reports.pages import data_url
 from cutis.web.charts import chart
-from cutis.web.routing import Request, field, fields, get, go, post, reason_of, show, upload
-
-# Blue, green, red and opacity.
-_ECZEMA = (255, 230, 0, 110)
-_EDGES = {1: (255, 0, 255, 255), 2: (0, 200, 0, 255), 3: (255, 255, 255, 255), 4: (0, 140, 255, 255)}
+from cutis.web.inputs import field, fields, reason_of, upload
+from cutis.web.routing import Request, get, go, post, show
 
 
 class Edits(BaseModel):
@@ -96,8 +90,9 @@ def correct_hand(request: Request, view: HandView) -> HttpResponse:
         "Hand", view.side.capitalize()
     )
     ids = [{"id": stroke["id"]} for stroke in view.strokes if stroke["points"]]
+    overlay = data_url(brush.layer_png(result), "image/png")
     return JsonResponse(
-        {"strokes": ids, "overlay": _overlay(result), "detail": f"Saved. {view.percent:.1f}% of the skin.{shares}"}
+        {"strokes": ids, "overlay": overlay, "detail": f"Saved. {view.percent:.1f}% of the skin.{shares}"}
     )
 
 
@@ -105,12 +100,3 @@ def correct_hand(request: Request, view: HandView) -> HttpResponse:
 def finish_hand(request: Request, view: HandView) -> HttpResponse:
     """The page sends this once every stroke is saved."""
     return go(request, "visit", view.visit_id)
-
-
-def _overlay(result: EczemaResult) -> str:
-    assert result.eczema and result.hand
-    layer = brush.over_photo(result.eczema, result.eczema.field > 127, 800)[..., None] * np.array(_ECZEMA, np.uint8)
-    for code, colour in _EDGES.items() if result.hand.areas is not None else ():
-        area = cv2.erode(brush.over_photo(result.eczema, np.asarray(result.hand.areas == code), 800), np.ones((3, 3)))
-        cv2.drawContours(layer, cv2.findContours(area, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour, 2)
-    return data_url(cv2.imencode(".png", layer)[1].tobytes(), "image/png")

@@ -1,32 +1,17 @@
-"""The differential form, and the clinic's models."""
+"""The stored models: add one, adopt one, or classify a photo with it."""
 
 from pathlib import PurePath
 
 from django.http import Http404, HttpResponse
 
-from cutis.differential.findings import CLINICAL, FINDINGS, in_words
-from cutis.differential.ranking import rank_diseases
 from cutis.errors import InputError
 from cutis.photo.reader import decode_photo
 from cutis.records import photos, storage, versions
 from cutis.records.models import StoredModel
-from cutis.reports import pages
+from cutis.reports.pages import in_words, percent
 from cutis.skin.quality import photo_flaw
-from cutis.web.routing import ADMIN, Request, field, get, go, post, say, show, tick, upload
-
-
-@get("differential")
-def differential(request: Request) -> HttpResponse:
-    groups = {"Clinical findings": CLINICAL, "Biopsy": [name for name in FINDINGS if name not in CLINICAL]}
-    return show(request, "differential", groups=groups, finding=in_words)
-
-
-@post("differential/rank", logged=False)
-def rank(request: Request) -> HttpResponse:
-    """Nothing is stored."""
-    return show(
-        request, "ranking", found=rank_diseases({name: request.POST.get(name) for name in FINDINGS}), finding=in_words
-    )
+from cutis.web.inputs import field, tick, upload
+from cutis.web.routing import ADMIN, Request, get, go, post, say, show
 
 
 @get("models")
@@ -66,6 +51,6 @@ def classify(request: Request, model: StoredModel) -> HttpResponse:
             raise InputError(flaw.advice)
         found = versions.loaded(model).predict(picture)
     ranked = sorted(found.probabilities.items(), key=lambda pair: -pair[1])
-    told = "; ".join(f"{pages.in_words(label)} {pages.percent(p)}" for label, p in ranked)
+    told = "; ".join(f"{in_words(label)} {percent(p)}" for label, p in ranked)
     lead = "Show this to a doctor. " * bool(found.refer) + f"Unsure. {found.unsure} " * bool(found.unsure)
     return say(request, f"{lead}Of the classes that this model knows: {told}.")
