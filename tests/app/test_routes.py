@@ -151,3 +151,10 @@ def test_query_counts_stay_flat(world):
         return found
 
     assert counts(2) == counts(20)
+
+
+def test_a_round_with_no_photos_takes_no_day_in_the_future(member):
+    owner = member("owner")
+    round = people.save_person(models.Person(name="Ada"), owner.account).rounds.create()
+    assert "future" in owner.post(url("change_round", round), {"day": "9999-12-31"}).json()["detail"]
+    assert owner.get(url("start")).status_code == 200

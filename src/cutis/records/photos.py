@@ -45,7 +45,7 @@ def add_photo(
         del picture
         content = without_location(content)
     suffix = suffix if (suffix := PurePath(name).suffix.lower()) in PHOTO_SUFFIXES else ""
-    given, imported = _checked(fields.pop("taken", None)), fields.get("source") == "import"
+    given, imported = checked_date(fields.pop("taken", None)), fields.get("source") == "import"
     # A date typed for a whole import is only for the files that have none.
     taken = (_plausible(stated) or given) if imported else (given or _plausible(stated))
     if taken is None and imported:
@@ -74,7 +74,7 @@ def _plausible(stated: datetime | None) -> datetime | None:
     return moment if moment and moment.year > 1970 and moment < timezone.now() + timedelta(1) else None
 
 
-def _checked(given: datetime | date | None) -> datetime | None:
+def checked_date(given: datetime | date | None) -> datetime | None:
     if given is None:
         return None
     moment = given if isinstance(given, datetime) else datetime.combine(given, timezone.localtime().time())
@@ -102,7 +102,7 @@ def analyse_again(photo: Photo, **changes: Any) -> None:
 
 @transaction.atomic
 def set_date(photo: Photo, day: date) -> None:
-    analyse_again(photo, taken=_checked(datetime.combine(day, timezone.localtime(photo.taken).time())))
+    analyse_again(photo, taken=checked_date(datetime.combine(day, timezone.localtime(photo.taken).time())))
     # What looked like growth is the reverse, once the two photos have changed places.
     for finding in Finding.objects.filter(Q(photo=photo) | Q(against=photo), against__taken__gt=F("photo__taken")):
         finding.delete()

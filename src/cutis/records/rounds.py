@@ -66,6 +66,7 @@ def latest_photos(person: Person) -> dict[str, Photo]:
 
 @transaction.atomic
 def set_day(round: Round, day: date) -> None:
+    photos.checked_date(day)
     round.day = day
     round.save()
     for photo in round.photos.all():
