@@ -79,7 +79,7 @@ def _colour_conversion(data: pydicom.Dataset, mode: str, notes: list[str]) -> co
     elif space == "DISPLAYP3":
         return colour.from_code_points(primaries=12, transfer=13)
     elif space != "SRGB":
-        notes.append(f"The colour space {space} came with no profile; colours were taken as sRGB.")
+        notes.append(f"The colour space {space!a} came with no profile; colours were taken as sRGB.")
     return colour.as_stored
 
 
