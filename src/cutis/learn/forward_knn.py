@@ -16,6 +16,7 @@ from cutis.learn.distances import DISTANCES
 from cutis.learn.heads import balanced_weights
 
 _ROWS_AT_ONCE = 512
+_QUERIES_AT_ONCE = 48
 _UNFILLED = int(np.float32(np.inf).view(np.int32)) << 32
 
 
@@ -68,7 +69,7 @@ class ForwardKNN(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, self.labels_ = np.unique(y, return_inverse=True)
         self.rows_ = X.copy()
         queries = np.sort(np.random.default_rng(0).permutation(len(X))[: self.max_queries])
-        groups = np.arange(len(X)) if groups is None else np.asarray(groups)
+        groups = np.arange(len(X)) if groups is None else np.unique(groups, return_inverse=True)[1]
         self.scales_ = np.where(X.std(axis=0) > 1e-12, X.std(axis=0), np.inf)
         plain = np.ones(X.shape[1], bool)
         matrices = {}
@@ -78,7 +79,7 @@ class ForwardKNN(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # A standardised column's mean squared difference is 2.
             self.scales_[start] = matrix.mean() / 2 or np.inf
             matrices[start] = (matrix / self.scales_[start]).astype(np.float32)
-        so_far = np.where(groups[queries, None] == groups, np.inf, 0).astype(np.float32)
+        so_far = np.where(groups[queries, None] == groups, np.float32(np.inf), np.float32(0))
         self._select(so_far, queries, np.flatnonzero(plain), matrices)
         return self
 
@@ -87,7 +88,7 @@ class ForwardKNN(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         columns = np.ascontiguousarray(((self.rows_ - self.rows_.mean(axis=0)) / self.scales_).T, np.float32)
         weights = self._weights()
         k = min(self.n_neighbors, len(weights))
-        chunks = np.array_split(np.arange(len(queries)), 4 * cores.available())
+        chunks = np.array_split(np.arange(len(queries)), 1 + len(queries) // _QUERIES_AT_ONCE)
         selected, scores = [], []
         for _ in range(min(self.max_features, len(plain) + len(matrices))):
             candidates = np.ascontiguousarray(columns[plain].T)
@@ -95,7 +96,11 @@ class ForwardKNN(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             trial = partial(_trial, so_far, queries, candidates, extra, self.labels_, weights, k)
             hits = np.round(sum(cores.map_ordered(trial, chunks)) / weights[queries].sum(), 12)
             best = int([*plain, *matrices][np.argmax(hits)])
-            so_far += matrices.pop(best) if best in matrices else (columns[best, queries, None] - columns[best]) ** 2
+            if best in matrices:
+                so_far += matrices.pop(best)
+            else:
+                for distances, own in zip(so_far, columns[best, queries], strict=True):  # a row stays in the cache
+                    distances += (own - columns[best]) ** 2
             plain = plain[plain != best]
             selected.append(best)
             scores.append(hits.max())
@@ -137,8 +142,12 @@ class ForwardKNN(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def _trial(
     so_far: Array, queries: Array, columns: Array, matrices: Array, labels: Array, weights: Array, k: int, rows: Array
 ) -> Array:
-    """NumPy sorts several times faster than Numba, so the order is made here."""
-    return _hits(so_far, np.argsort(so_far[rows], axis=1), rows, queries, columns, matrices, labels, weights, k)
+    """Orders the rows here, as NumPy sorts a distance's bits joined to an index faster than any `argsort`."""
+    order = np.left_shift(so_far[rows].view(np.int32), 32, dtype=np.int64)
+    order |= np.arange(order.shape[1])
+    order.sort(axis=1)
+    order &= 0xFFFFFFFF
+    return _hits(so_far, order, rows, queries, columns, matrices, labels, weights, k)
 
 
 @njit(cache=True, nogil=True)
