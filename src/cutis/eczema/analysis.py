@@ -95,7 +95,7 @@ def area_shares(areas: Array, eczema: Array, palm_radius_px: float) -> dict[str,
     left, top, width, height = cv2.boundingRect(marked)
     part = np.s_[top : top + max(height, 1), left : left + max(width, 1)]
     inside = marked[part] > 0
-    regions = cv2.connectedComponents(marked[part])[1][inside]
+    regions: Array = cv2.connectedComponents(marked[part])[1][inside]
     # A speck of under about 3 mm must not lift an extent from 0 to 1.
     large = np.bincount(regions) > (0.075 * palm_radius_px) ** 2
     affected = np.bincount(areas[part][inside][large[regions]], minlength=parts.WRIST + 1).tolist()

@@ -54,6 +54,6 @@ def tally_ahead(view: HandView) -> None:
 def _counted(view: HandView, paintings: Sequence[str]) -> bytes:
     layers = Layers.of(view)
     masks = [layers.marked_by(json.loads(strokes)) for strokes in paintings]
-    votes = np.sum(masks, axis=0, dtype=np.uint16)
+    votes = np.asarray(np.sum(masks, axis=0, dtype=np.uint16))
     counts = [np.bincount(votes[mask], minlength=len(masks) + 1) for mask in (layers.skin, layers.model, *masks)]
     return json.dumps([np.array(counts).tolist(), [layers.by_area(mask) for mask in masks]]).encode()
