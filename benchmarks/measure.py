@@ -33,10 +33,10 @@ def in_fresh_process(jobs, to_race=None):
         return json.loads(report.read_text())
 
 
-def at_usual_size(case, trial, rounds, cold):
-    job = trial.job
+def at_usual_size(case, trial, most_rounds, cold):
+    job, rounds = trial.job, (case.rounds, most_rounds)
     if case.inline or isinstance(job, Command):
-        first = job().seconds
+        first = job().seconds if most_rounds > 1 else None  # a smoke run needs no warming
         found = race(job, trial.rivals, *rounds)
         if cold:  # a command's every run is a fresh process
             found |= {"cold": first, "fresh": found["seconds"]}
@@ -76,7 +76,7 @@ def measure(feature, path, seed, smoke, far):
             with patch.dict(os.environ, cache):
                 if times == 1:
                     usual_jobs[case] = trial.job
-                    found = at_usual_size(case, trial, (min(case.rounds, most_rounds), most_rounds), cold)
+                    found = at_usual_size(case, trial, most_rounds, cold)
                 elif smoke:  # the usual size has shown that it runs in a fresh process
                     found = trial.job()._asdict()
                 else:

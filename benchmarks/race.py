@@ -23,11 +23,13 @@ def race(job, rivals, rounds, most_rounds):
             jobs[rival.name] = rival.job
         except ModuleNotFoundError as error:
             absent[rival.name] = error.name
-    runs = {name: [] for name in jobs}
+    runs, spent = {name: [] for name in jobs}, dict.fromkeys(jobs, 0.0)
     for turn in range(most_rounds):
         for name, run in jobs.items():
-            if turn < rounds or sum(took.seconds for took in runs[name]) < ENOUGH_S:
+            if turn < rounds or spent[name] < ENOUGH_S:
+                start = time.monotonic()
                 runs[name].append(run())
+                spent[name] += time.monotonic() - start
     medians = {name: statistics.median(took.seconds for took in taken) for name, taken in runs.items()}
     last = runs[None][-1]
     return {

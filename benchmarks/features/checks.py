@@ -44,7 +44,7 @@ def check(given):
 @case("the search for pairs alone", LIBRARY, inline=True)
 def search(given):
     """It is too small a part of the case above for that to show how it grows."""
-    from cutis.learn.data.fingerprints import matching_pairs
+    from cutis.learn.data.duplicates import matching_pairs
 
-    prints = given.rng().integers(0, 256, (given.count(700, 20), 72), np.uint8)
+    prints = given.rng().integers(0, 256, (given.count(2000, 20), 72), np.uint8)
     return Trial(f"{len(prints):,} random fingerprints", Call(lambda: list(matching_pairs(prints, prints))))

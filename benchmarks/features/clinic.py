@@ -23,6 +23,7 @@ def _copied(row, *left_out):
 def _add_patient(study, sample, rng):
     """Four photos a visit, each painted and graded by every rater. No two paintings are alike."""
     from cutis.eczema.hecsi import AREAS, SIGNS
+    from cutis.records.clinic.tallies import tally_ahead
     from cutis.records.clinic.visits import VIEWS
     from cutis.records.models import Painting, Person
 
@@ -45,6 +46,7 @@ def _add_patient(study, sample, rng):
                 Painting(rating=rating, view=view, done=True, strokes=[stroke("paint", rng.uniform(0.3, 0.5))])
                 for rating in ratings
             )
+            tally_ahead(view)  # as the app does when a rater finishes
 
 
 @cache

@@ -18,7 +18,8 @@ def _each(function, greys):
 def _mmcfilters(grey):
     import mmcfilters
 
-    return mmcfilters.MorphologicalTreeFactory.create_max_tree(grey, 1.0)
+    # It knows uint8 by identity, which an unpickled array's dtype lacks.
+    return mmcfilters.MorphologicalTreeFactory.create_max_tree(grey.view(np.uint8), 1.0)
 
 
 def _higra(grey):
