@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from cutis import InputError
 from cutis.learn.booster_check import checked_booster
 from cutis.learn.graph_check import check_graph
-from cutis.learn.model_file import ModelFile, pack, unpack
+from cutis.learn.model_file import Figure, ModelFile, pack, unpack
 from cutis.methods import BUNDLED, load_model, read_model_file
 
 
@@ -48,7 +48,8 @@ def test_bundled_models_pass_the_checks_that_they_are_spared(tmp_path, name):
         ("differential", dict, {"classes": ["a"] * 6}, "a class twice"),
         ("differential", dict, {"classes": ["a", "b"]}, "do not fit"),
         ("differential", dict, {"kind": "any"}, "cannot be of the kind"),
-        ("differential", changing("bayes.npz", "log_chances", lambda a: np.where(a, a * np.inf, 0)), {}, "infinite"),
+        ("differential", changing("bayes.npz", "log_chances", lambda a: np.where(a, a * np.inf, 0)), {}, "0 and 1"),
+        ("differential", changing("bayes.npz", "calibration", lambda a: a + 1e6), {}, "0 and 1"),
         ("eczema", changing("head.npz", "head", lambda a: a * np.nan), {}, "not numbers"),
         ("eczema", changing("head.npz", "head", lambda a: a[1:]), {}, "damaged"),
         ("closeup", without("referral.npz"), {}, "'referral.npz' is missing"),
@@ -59,6 +60,10 @@ def test_bundled_models_pass_the_checks_that_they_are_spared(tmp_path, name):
 def test_parts_that_do_not_fit_are_refused_at_loading(tmp_path, name, change, card, cause):
     with pytest.raises(InputError, match=f"m.cutis: .*{cause}"):
         load_model(saved_again(tmp_path, name, change, **card))
+
+
+def test_half_an_interval_on_a_card_is_left_out():
+    assert str(Figure(0.5, 0.25)) == "0.500"
 
 
 def booster(rows, classes, leaves=8):

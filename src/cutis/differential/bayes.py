@@ -147,8 +147,9 @@ class TableBayes(TableMethod):
         columns, edges = model.edges.shape
         if columns != len(model.inputs.columns) or model.log_chances.shape != (columns, edges + 2, len(classes)):
             raise InputError("its chances do not fit its columns and classes")
-        if not all(np.isfinite(logs).all() for logs in (model.log_chances, model.log_prior, model.calibration)):
-            raise InputError("some of its chances are infinite")
+        logs = np.r_[model.log_chances.ravel(), model.log_prior]
+        if not (((logs > -700) & (logs < 1e-9)).all() and (np.abs(model.calibration) < 10).all()):
+            raise InputError("some of its chances are not between 0 and 1")
         return model
 
 

@@ -38,7 +38,7 @@ class Figure:
     def __str__(self) -> str:
         if self.value is None:
             return "not measurable"
-        interval = "" if self.low is None else f" ({self.low:.3f} to {self.high:.3f})"
+        interval = "" if self.low is None or self.high is None else f" ({self.low:.3f} to {self.high:.3f})"
         return f"{self.value:.3f}{interval}"
 
 
@@ -174,5 +174,6 @@ def whole_number(value: Any, least: int, most: int) -> int:
 
 def check_indices(indices: Array, count: int) -> None:
     """NumPy would wrap a negative index round, and a compiled kernel checks none."""
-    if indices.dtype.kind not in "iu" or indices.ndim != 1 or not ((indices >= 0) & (indices < count)).all():
+    is_list = indices.dtype.kind in "iu" and indices.ndim == 1 and indices.size
+    if not (is_list and indices.min() >= 0 and indices.max() < count):
         raise InputError("it refers to a row, column or class that it lacks")

@@ -30,7 +30,6 @@ FORMAT = 1
 OUTDATED = "backups_outdated"
 """Set while the automatic backups still hold someone who was deleted."""
 MAX_FILE_BYTES, MAX_ROW_BYTES, MAX_PACKING = 2_000_000_000, 50_000_000, 2000
-_NOT_A_BACKUP = "not a Cutis backup, or a damaged one"
 _EVERY_S, _KEPT = 7 * 86400, 2
 _PASSING = ("records_attempt", "records_leftover", "records_link")
 
@@ -90,7 +89,7 @@ def _snapshot() -> Iterator[None]:
 
 def restore(path: Path, replace: bool = False) -> dict[str, Any]:
     """The whole file is checked first. What `replace` replaces is itself backed up."""
-    with naming_faults(path, _NOT_A_BACKUP):
+    with _refusing(path):
         archive, manifest = _opened(path)
     kept = None
     if schema.applied():
@@ -101,19 +100,28 @@ def restore(path: Path, replace: bool = False) -> dict[str, Any]:
     old = [name for table in _tables_with_files() for name in table.objects.values_list("file", flat=True) if name]
     schema.move_to(manifest["schema"])
     try:
-        with naming_faults(path, _NOT_A_BACKUP), transaction.atomic():
+        with _refusing(path), transaction.atomic():
             _replace_rows(archive, manifest["schema"])
             # Only once the database has taken the rows, since a file may replace one that is in use.
             for name in track(manifest["files"], "Files"):
                 default_storage.save(name, ContentFile(read_member(archive, f"files/{name}")))
-    except InputError as error:
+    except InputError:
         for name in set(manifest["files"]) - set(old):
             default_storage.delete(name)
-        raise InputError(f"{error} Nothing was changed.") from error.__cause__
+        raise
     schema.move_to(None)
     for name in set(old) - set(manifest["files"]):
         storage.discard(name)
     return {"people": Person.objects.count(), "files": len(manifest["files"]), "replaced_data": kept}
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        with naming_faults(path, "not a Cutis backup, or a damaged one"):
+            yield
+    except InputError as error:
+        raise InputError(f"{error} Nothing was changed.") from error.__cause__
 
 
 def _replace_rows(archive: zipfile.ZipFile, version: str) -> None:

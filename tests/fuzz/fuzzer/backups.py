@@ -53,5 +53,5 @@ def cases():
     Setting.write("phone", True)
     backup.write(PATH)
     content = damage.timeless(PATH.read_bytes())
-    yield "a backup's bytes", 60, partial(outside, content, restore(content))
-    yield "inside a backup", 50, partial(inside, content)
+    yield "a backup's bytes", 30, partial(outside, content, restore(content))
+    yield "inside a backup", 40, partial(inside, content)

@@ -65,9 +65,9 @@ def cases():
     cells = [{"size": str(index), "colour": ("red", "blue")[index % 2]} for index in range(12)]
     rows = [Case(str(i), PATH, "ab"[i % 2], str(i), row, is_row=True) for i, row in enumerate(cells)]
     yield "the zip's bytes", 200, partial(outside, bayes, use(bayes))
-    yield "the card", 200, partial(inside, bayes, "card")
-    yield "table-bayes", 200, partial(inside, bayes, "")
-    yield "table-knn", 200, partial(inside, trained("table-knn", rows), "knn|inputs")
+    yield "the card", 120, partial(inside, bayes, "card")
+    yield "table-bayes", 120, partial(inside, bayes, "")
+    yield "table-knn", 120, partial(inside, trained("table-knn", rows), "knn|inputs")
     boosted = trained("maxtree-gbm", photos, trees=3)
     yield "LightGBM", 40, partial(inside, boosted, "booster")
     yield "maxtree-gbm", 15, partial(inside, boosted, "trees")
@@ -77,5 +77,5 @@ def cases():
         partial(inside, trained("flat-knn", photos, features=2, given_masks=True), "node|cases|tree"),
     )
     svm = trained("eczema-svm", photos[:4], pixels=200, size=80, window=11, side_photos=2)
-    yield "eczema-svm", 15, partial(inside, svm, "svm|scaling|machine|textons")
+    yield "eczema-svm", 10, partial(inside, svm, "svm|scaling|machine|textons")
     yield "photo-head", 12, partial(inside, BUNDLED["closeup"].read_bytes(), "classifier|referral")

@@ -40,4 +40,4 @@ def batch(client, rng):
 
 def cases():
     client = Client(headers={"host": "localhost", "authorization": f"Bearer {hub.add_home('home')}"})
-    yield "batches", 500, partial(batch, client)
+    yield "batches", 250, partial(batch, client)

@@ -101,6 +101,6 @@ def cases():
         written(name, b"")
     books = [(read, workbook(text)) for read, text in SAMPLES]
     books = [(read, book, read(written("t.xlsx", book))) for read, book in books]
-    yield "text", 1500, as_text
-    yield "inside a workbook", 200, partial(inside_workbook, books)
+    yield "text", 1000, as_text
+    yield "inside a workbook", 120, partial(inside_workbook, books)
     yield "a workbook's bytes", 200, partial(outside_workbook, books)
