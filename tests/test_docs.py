@@ -25,7 +25,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These promise to run in an empty folder.
 WALKS = ("guide-clinic.md", "guide-research.md")
-QUICK = "analyze card consensus demo differential eczema evaluate hecsi models moles predict train".split()
+QUICK = "analyze card consensus demo differential eczema hecsi models moles predict train".split()
 # A block that names a host or the public data, starts a server or trains for long is only parsed.
 NOT_RUN = re.compile(r"://|cluster|\$|--app|-cnn|-net|vgg16|eczema-svm")
 
@@ -53,8 +53,10 @@ def shell_commands(page):
     return [words for language, _, code in blocks(page) if language == "sh" for words in commands(code)]
 
 
-def quick_commands(code):
-    return [] if NOT_RUN.search(code) else [words for words in commands(code) if words[0] in QUICK]
+def quick_commands(page, code):
+    """Folds are slow, so only a walk runs `evaluate`."""
+    quick = [*QUICK, "evaluate"] if page.name in WALKS else QUICK
+    return [] if NOT_RUN.search(code) else [words for words in commands(code) if words[0] in quick]
 
 
 def each_page(has=bool):
@@ -117,7 +119,7 @@ def test_the_example_of_ones_own_method(tmp_path, monkeypatch, drawn_set):
     assert cutis.evaluate("from_the_docs:MeanColour", drawn_set, "out").standings[0].scores.figures["auc"].value > 0
 
 
-@each_page(lambda page: page.name != "cluster.md" and any(quick_commands(code) for *_, code in blocks(page)))
+@each_page(lambda page: page.name != "cluster.md" and any(quick_commands(page, code) for *_, code in blocks(page)))
 def test_quick_commands_run_in_order_and_print_what_is_shown(page, folder):
     printed = ""
     for language, name, code in blocks(page):
@@ -127,7 +129,7 @@ def test_quick_commands_run_in_order_and_print_what_is_shown(page, folder):
             exec(code, {})
         elif language == "text" and page.name in WALKS:
             assert code.strip() in printed
-        for words in quick_commands(code) if language == "sh" else []:
+        for words in quick_commands(page, code) if language == "sh" else []:
             expanded = [path for word in words for path in (sorted(glob(word)) if "*" in word else [word])]
             done = CliRunner().invoke(app, expanded, catch_exceptions=False)
             assert done.exit_code == 0, (words, done.output)
