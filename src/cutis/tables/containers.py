@@ -22,7 +22,7 @@ def parse_json(content: bytes) -> Any:
 
 
 def check_depth(value: Any) -> None:
-    level = [[value]]
+    level: list[Any] = [[value]]
     for _ in range(MAX_DEPTH + 1):
         contents = (outer.values() if isinstance(outer, dict) else outer for outer in level)
         if not (level := [inner for content in contents for inner in content if isinstance(inner, (dict, list))]):

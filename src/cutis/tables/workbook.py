@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any
 
 import openpyxl
-from openpyxl.utils import range_boundaries
 
 from cutis.errors import InputError
 from cutis.tables.containers import unzip
@@ -39,7 +38,8 @@ def sheet_rows(content: bytes, most_bytes: int, top: int, is_known: Callable[[st
         rows = sheet.values
         if _FORMULA.search(xml):
             rows = _computed(sheet, _visible_sheets(checked, formulas=True)[sheet.title])
-        yield from _unmerged(rows, [range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)])
+        merged = [openpyxl.utils.range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)]
+        yield from _unmerged(rows, merged)
 
 
 def _visible_sheets(file: io.BytesIO, formulas: bool) -> dict[str, Any]:
