@@ -105,5 +105,8 @@ def say(request: HttpRequest, message: str) -> HttpResponse:
     return JsonResponse({"detail": message}) if wants_json(request) else show(request, "message", text=message)
 
 
-def paged(request: HttpRequest, rows: QuerySet[Any], size: int = 50) -> Page[Any]:
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+def paged(request: HttpRequest, rows: QuerySet[Any], size: int = 50, count: int | None = None) -> Page[Any]:
+    pages = Paginator(rows, size)
+    if count is not None:
+        vars(pages)["count"] = count
+    return pages.get_page(request.GET.get("page"))

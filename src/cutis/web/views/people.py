@@ -6,7 +6,7 @@ from django.http import FileResponse, HttpResponse
 from cutis.errors import InputError
 from cutis.records import access, alerts, export, moles, people, rounds, worker
 from cutis.records.clinic import locking
-from cutis.records.models import Account, Finding, Mole, Person
+from cutis.records.models import Account, Finding, HandView, Mole, Person
 from cutis.web.inputs import choice, field, fields, reason_of, text, tick
 from cutis.web.routing import ANY_ACCOUNT, Request, get, go, paged, post, show
 from cutis.web.views.visits import course_of
@@ -73,7 +73,9 @@ def person(request: Request, person: Person) -> HttpResponse:
 @get("people/<uuid:person>/photos")
 def all_photos(request: Request, person: Person) -> HttpResponse:
     listed = person.photos.exclude(kind="hand").order_by("-taken")
-    return show(request, "photos", person=person, photos=paged(request, listed, 24))
+    # Indexes alone give these two; counting by kind would read every row.
+    count = person.photos.count() - HandView.objects.filter(person=person).count()
+    return show(request, "photos", person=person, photos=paged(request, listed, 24, count))
 
 
 @get("people/<uuid:person>/settings")
