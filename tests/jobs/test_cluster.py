@@ -289,10 +289,9 @@ def test_only_the_photo_that_kills_workers_gets_an_error(address, photos):
     assert rows[1]["reason"].startswith("in/b.png: every worker that tried it died")
 
 
-def test_a_cluster_that_is_not_there(photos, tmp_path, monkeypatch):
+def test_a_cluster_that_is_not_there(cli, photos, tmp_path, monkeypatch):
     monkeypatch.setattr("cutis.cluster.client.CONNECT_SECONDS", 2)
-    with pytest.raises(cutis.UsageError, match="missing port"):
-        cutis.analyze_files([photos], "out", cluster="127.0.0.1")
+    assert "missing port" in cli("analyze", photos, "--out", "out", "--cluster", "127.0.0.1", status=2).stderr
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(cutis.CutisError, match="No Dask scheduler answers"):

@@ -10,7 +10,6 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
-from distributed.comm import get_address_host_port
 
 from cutis.cluster.parcels import pack, pack_with_own_code
 from cutis.cluster.worker import Work, run_task
@@ -28,6 +27,16 @@ _LOOK_SECONDS = 2
 _TASKS_A_THREAD = 3
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        """After a bad address, Dask's own stays open, and then holds up Python's exit with a traceback."""
+        try:
+            super().start(**options)  # type: ignore[no-untyped-call]
+        except Exception:
+            self.close()  # type: ignore[no-untyped-call]
+            raise
+
+
 @contextmanager
 def connected(address: str) -> Iterator["Cluster"]:
     with ExitStack() as stack:
@@ -35,13 +44,16 @@ def connected(address: str) -> Iterator["Cluster"]:
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
         try:
-            get_address_host_port(address)  # a Client that meets a bad address takes long to close
-            client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
+            client = _Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (ValueError, TypeError, RuntimeError) as error:
-            raise UsageError(f"--cluster {address}: {error}. An address looks like tcp://HOST:8786.") from None
+            raise UsageError(
+                f"--cluster {address}: {error}. Write tcp://HOST:PORT, or tls:// with certificates."
+            ) from None
+        except ImportError as error:
+            raise CutisError(f"The scheduler at {address} refuses this Dask: {' '.join(str(error).split())}") from None
         except OSError:
             raise CutisError(f"No Dask scheduler answers at {address}.") from None
-        cluster = Cluster(client, address)
+        cluster = Cluster(stack.enter_context(client), address)
         cluster.threads(patience=CONNECT_SECONDS)
         yield cluster
 
@@ -56,9 +68,7 @@ class Cluster:
         with self._reaching():
             while not (threads := sum(self._client.nthreads().values())):
                 if time.monotonic() > deadline:
-                    raise CutisError(
-                        f"The scheduler at {self._address} has no workers. Start some and run again."
-                    )
+                    raise CutisError(f"The scheduler at {self._address} has no workers. Start some and run again.")
                 time.sleep(0.2)
         return int(threads)
 
