@@ -41,7 +41,7 @@ def test_the_backbone_agrees_with_timm(torch, mole):
 def test_weights_from_a_folder_are_checked(tmp_path, monkeypatch):
     monkeypatch.setenv("CUTIS_WEIGHTS", str(tmp_path))
     content = save({"w": np.ones(2)})
-    weights = PublishedWeights("someone/net", hashlib.sha256(content).hexdigest())
+    weights = PublishedWeights("someone/net", hashlib.sha256(content).hexdigest(), "0" * 40)
     with pytest.raises(cutis.CutisError, match=r"net\.safetensors is missing"):
         weights.read()
     (tmp_path / "net.safetensors").write_bytes(content)

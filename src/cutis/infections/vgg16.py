@@ -21,7 +21,11 @@ from cutis.learn.published import PublishedWeights
 from cutis.learn.runtime import Network
 from cutis.progress import track
 
-WEIGHTS = PublishedWeights("timm/vgg16.tv_in1k", "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8")
+WEIGHTS = PublishedWeights(
+    "timm/vgg16.tv_in1k",
+    "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+    revision="b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+)
 _loading = threading.Lock()
 
 

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from huggingface_hub import constants
 from safetensors.numpy import load
 
 from cutis.arrays import Array
@@ -17,7 +18,7 @@ FILE = "model.safetensors"
 class PublishedWeights:
     repository: str
     sha256: str
-    revision: str = "main"
+    revision: str
     """A commit, so that a new upload cannot make the check fail for every new user."""
 
     def read(self) -> dict[str, Array]:
@@ -35,10 +36,12 @@ class PublishedWeights:
             if not path.is_file():
                 raise CutisError(f"CUTIS_WEIGHTS is set, but {path} is missing. {self._by_hand()}")
             return path
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        # The cache's layout is documented, and importing the client to ask it would add a tenth to every start.
+        snapshots = Path(constants.HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}", "snapshots")
+        if (cached := snapshots / self.revision / FILE).is_file():
+            return cached
+        from huggingface_hub import hf_hub_download
 
-        if isinstance(cached := try_to_load_from_cache(self.repository, FILE, revision=self.revision), str):
-            return Path(cached)
         try:
             # The files are public, so a token that the user has stored is not sent.
             return Path(hf_hub_download(self.repository, FILE, revision=self.revision, token=False))
