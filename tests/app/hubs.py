@@ -5,7 +5,7 @@ import time
 
 import httpx
 
-from cutis.records import outbox, schema, worker
+from cutis.records import loops, outbox, schema
 from cutis.records.models import Camera, Person, Photo
 
 
@@ -14,7 +14,7 @@ def until(condition):
         if found := condition():
             return found
         time.sleep(0.2)
-    raise TimeoutError(worker.troubles(), list(Camera.objects.values_list("status")))
+    raise TimeoutError(loops.troubles(), list(Camera.objects.values_list("status")))
 
 
 def call(hub, token, path, method="GET", **options):

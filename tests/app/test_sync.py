@@ -182,6 +182,16 @@ def test_homes_are_kept_apart_and_an_empty_folder_wipes_nothing(new_hub, cli, tm
     assert on_hub(hub, renewed) == {} and in_bucket(hub) == []
 
 
+def test_long_rows_are_sent_in_batches_that_the_hub_takes(new_hub):
+    hub, ann = new_hub(), people.save_person(Person(name="Ann", backed_up=True))
+    mole = moles.add_mark(ann, "mole", "")
+    for _ in range(400):
+        Note.objects.create(person=ann, mole=mole, text="é" * 30_000)
+    sync.connect(hub.url, token := hub.add_home("first"))
+    sync.sync()
+    assert on_hub(hub, token) == backed_up_here()
+
+
 def test_a_hub_beyond_loopback_needs_https(monkeypatch):
     monkeypatch.setattr(sync, "_talking", lambda connection: pytest.fail("It would have connected."))
     for address in ("http://hub.invalid", "http://192.0.2.1:8570", "hub.invalid", "ftp://localhost"):

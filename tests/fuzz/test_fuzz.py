@@ -10,7 +10,7 @@ import pytest
 pytest.importorskip("resource", reason="needs POSIX's limits on memory and CPU time")
 
 
-@pytest.mark.parametrize("target", ["tables", "masks", "models", "networks", "backups", "sync"])
+@pytest.mark.parametrize("target", ["tables", "masks", "models", "networks", "backups", "sync", "replies"])
 def test_fuzz(target, tmp_path):
     if target == "networks":
         pytest.importorskip("onnx", reason='needs the extra `train`: pip install ".[train]"')

@@ -20,6 +20,8 @@ _LEAST_GAIN_BITS = 0.01
 
 @dataclass(frozen=True)
 class Differential:
+    """The ranked diseases for one case, with the findings behind them."""
+
     label: str
     probabilities: dict[str, float]
     """The likeliest first."""

@@ -17,8 +17,8 @@ from filelock import FileLock
 from cutis.errors import CutisError, InputError, UsageError
 from cutis.files import cache_in
 from cutis.records import alerts, backup, storage, worker
+from cutis.records.loops import Loop
 from cutis.records.models import Camera, Copy, Finding, Person, Photo, Setting, Training
-from cutis.records.worker import Loop
 
 _RETRAIN_EVERY = timedelta(7)
 

@@ -16,8 +16,8 @@ from cutis.home import capture
 from cutis.home.motion import Watcher
 from cutis.home.mqtt import Bridge
 from cutis.home.sources import LOOK_EVERY_S, Source
+from cutis.records.loops import Loop
 from cutis.records.models import Camera, Setting
-from cutis.records.worker import Loop
 
 
 def watch(

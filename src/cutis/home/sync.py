@@ -19,12 +19,13 @@ from django.db import transaction
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
-from cutis.errors import CutisError, InputError, UsageError
+from cutis.errors import CutisError, InputError, UsageError, naming_faults
 from cutis.home.messages import MOST_ROWS, Batch, Contribution, Receipt, Row, State, Table
 from cutis.learn.model_file import ModelFile
 from cutis.records import outbox, schema, storage, versions
 from cutis.records.models import Account, Person, Photo, Setting, StoredModel, Unsent
 
+_MOST_BATCH_BYTES = 5_000_000
 _AHEAD = (
     "The hub holds data for this home that this folder lacks. To fetch it, run `cutis sync --restore` on an empty "
     "folder. To replace it with what is here, run `cutis sync --overwrite`."
@@ -143,8 +144,9 @@ def sync(overwrite: bool = False) -> dict[str, Any]:
             raise CutisError(_AHEAD)
         if overwrite or not in_step or not (state.batches or connection.step):  # a new hub, or one that lost its data
             _start_over(connection, state)
+        asked = set[str]()
         while (unsent := list(Unsent.objects.order_by("pk")[:MOST_ROWS])) or connection.step:
-            _send(client, connection, unsent, sent)
+            _send(client, connection, unsent, sent, asked)
         return sent | {"model": _install(client, state.model) or went_back_to}
 
 
@@ -174,14 +176,21 @@ def _start_over(connection: Connection, state: State) -> None:
     connection.save()
 
 
-def _send(client: httpx.Client, connection: Connection, unsent: list[Unsent], sent: dict[str, int]) -> None:
+def _send(
+    client: httpx.Client, connection: Connection, unsent: list[Unsent], sent: dict[str, int], asked: set[str]
+) -> None:
     rows, files = _rows(unsent)
+    while len(unsent) > 1 and sum(len(row.model_dump_json().encode()) for row in rows) > _MOST_BATCH_BYTES:
+        rows, files = _rows(unsent := unsent[: len(unsent) // 2])
     step: Any = "start" if connection.step == "start" else "" if unsent else "finish"
     batch = Batch(installation=UUID(installation()), id=uuid4(), follows=connection.batches, step=step, rows=rows)
     connection.unanswered = [*connection.unanswered[-50:], str(batch.id)]
     connection.save()
     reply = client.post("batch", content=batch.model_dump_json(), headers={"Content-Type": "application/json"})
     if missing := Receipt.model_validate_json(reply.content).missing:
+        if asked.issuperset(missing):
+            raise CutisError("The hub does not keep the photos that it is sent. Sync goes on where it stopped.")
+        asked.update(missing)
         for digest in missing:
             try:
                 # As a file, which goes in pieces: over TLS the timeout is for a whole write, however slow the line.
@@ -198,6 +207,7 @@ def _send(client: httpx.Client, connection: Connection, unsent: list[Unsent], se
         connection.batches, connection.last_batch, connection.unanswered = batch.follows + 1, str(batch.id), []
         connection.step = {"start": "sending", "finish": ""}.get(step, connection.step)
         connection.save()
+    asked.clear()
     sent["rows"] += len(rows)
 
 
@@ -262,7 +272,7 @@ def restore() -> dict[str, Any]:
             storage.keep_for_now(name, partial(_download, client, f"files/{row.digest}", row.digest))
         if _state(client).batches != state.batches:
             raise CutisError("Another Cutis is still syncing with this token. Stop it, then restore again.")
-        with transaction.atomic():
+        with naming_faults("The hub's copy", "it is damaged"), transaction.atomic():
             _insert(tables)
             _follow_model(connection, state)
             Setting.write("installation", str(state.installation or uuid4()))
@@ -278,6 +288,8 @@ def restore() -> dict[str, Any]:
 def _fetch(client: httpx.Client, table: str) -> Iterator[Row]:
     after: dict[str, str] = {}
     while rows := TypeAdapter(list[Row]).validate_json(client.get("rows", params={"table": table, **after}).content):
+        if after and rows[-1].id <= UUID(after["after"]):
+            raise CutisError("The hub's answer makes no sense: it repeats its rows.")
         yield from rows
         after = {"after": str(rows[-1].id)}
 

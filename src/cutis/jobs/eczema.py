@@ -12,6 +12,7 @@ from cutis.batch import Batch, Item, Outcome, find_items, joining, run_batch
 from cutis.eczema.analysis import EczemaResult, measure_eczema
 from cutis.eczema.area_model import AreaModel, side_named
 from cutis.eczema.grades import read_grades
+from cutis.eczema.hand import NAMED
 from cutis.eczema.hecsi import SIGNS, Hecsi, View, score_visit
 from cutis.eczema.strokes import Strokes
 from cutis.errors import InputError, UsageError
@@ -27,7 +28,7 @@ from cutis.reports.eczema import write_eczema_report
 from cutis.reports.pages import pictures_of
 from cutis.tables.writer import write_table
 
-AREAS = ("fingertips", "fingers", "hand", "wrist")
+AREAS = tuple(NAMED)
 _COLUMNS = [
     *"image status reason label affected_percent affected_px skin_px side hand".split(),
     *(f"{area}_{measure}" for measure in ("affected_percent", "percent_of_hand") for area in AREAS),

@@ -46,6 +46,8 @@ Entrant = Method | ModelFile | Path
 
 @dataclass(frozen=True)
 class Protocol:
+    """How `evaluate` splits and selects the cases."""
+
     folds: int = 5
     repeats: int = 1
     seed: int = 0

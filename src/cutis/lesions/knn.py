@@ -35,6 +35,7 @@ class LesionKnn(Method):
     tree: str = "published"
     """`published`, `flat`, nested JSON lists of classes, or a file that holds such lists."""
     neighbours: int = 15
+    """At most a third of the training photos are used, or every photo would get the commonest class."""
     features: int = 20
     """The most that a node may select."""
     balanced: bool = False
@@ -47,7 +48,7 @@ class LesionKnn(Method):
 
     def fit(self, cases: Cases, seed: int = 0) -> "KnnModel":
         classes, _ = encode_labels(cases)
-        node = ForwardKNN(self.neighbours, self.features, BLOCKS, self.balanced)
+        node = ForwardKNN(min(self.neighbours, max(1, len(cases) // 3)), self.features, BLOCKS, self.balanced)
         estimator = HierarchicalClassifier(node, self._tree(classes))
         found = cores.map_ordered(lambda case: _case_row(case, self.given_masks), cases)
         rows = np.array(list(track(found, "Measuring lesions", len(cases))))

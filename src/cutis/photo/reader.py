@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
+from cutis import errors
 from cutis.errors import InputError
 from cutis.photo import colour
 from cutis.photo.folders import RAW_SUFFIXES
@@ -67,18 +68,12 @@ def pixel_count(path: Path) -> int:
 
 @contextmanager
 def naming_faults(path: PurePath) -> Iterator[None]:
-    """Turn whatever a decoder raises into one line that names the file."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}.") from None
-    except Image.DecompressionBombError:
-        raise InputError(f"{path}: the photo is past the limit of {MAX_PIXELS // 10**6} MP.") from None
-    except Exception as error:  # decoders raise many kinds
-        system_cause = getattr(error, "strerror", None)
-        detail = " ".join(str(error).split())
-        cause = system_cause or f"the file is cut off or damaged ({detail})"
-        raise InputError(f"{path}: {cause}.") from error
+    """As `errors.naming_faults`, with Cutis's limit in place of Pillow's."""
+    with errors.naming_faults(path):
+        try:
+            yield
+        except Image.DecompressionBombError:
+            raise InputError(f"the photo is past the limit of {MAX_PIXELS // 10**6} MP") from None
 
 
 def _is_dicom(content: bytes) -> bool:

@@ -92,8 +92,8 @@ def sweep() -> None:
 
 
 def preview(name: str, key: str, draw: Callable[[], bytes]) -> bytes:
-    """A picture made from a stored file, kept until that file is deleted."""
-    path = _previews(name) / f"{key}.jpg"
+    """A picture, or anything else, made from a stored file, kept until that file is deleted."""
+    path = _previews(name) / key
     with suppress(OSError):
         if content := path.read_bytes():  # a power cut can leave it empty
             return content

@@ -1,20 +1,16 @@
-"""Background work. Each task's state is on its own row, so a kill loses nothing and no queue can disagree."""
+"""Analyse waiting photos. Each one's state is on its own row, so a kill loses nothing and no queue can disagree."""
 
-import logging
-import threading
-from collections.abc import Callable
 from datetime import timedelta
 
-from django.db import DatabaseError, close_old_connections, connection, transaction
+from django.db import DatabaseError, transaction
 from django.db.models import F, Q
-from django.utils import timezone
 
 from cutis.errors import CutisError, InputError
 from cutis.records import photos
-from cutis.records.models import Photo, Setting
+from cutis.records.loops import Loop, log
+from cutis.records.models import Photo
 from cutis.records.outcomes import Save, refusal
 
-log = logging.getLogger("cutis")
 _SUSPECT_AFTER = 3
 _SEE_A_DOCTOR = "If it concerns you, see a doctor without waiting."
 
@@ -55,53 +51,5 @@ def analyse_waiting() -> None:
         pass
 
 
-class Loop(threading.Thread):
-    """Repeats a task until stopped. A task that returns True runs again at once; a failure shows in the app."""
-
-    def __init__(
-        self, name: str, task: Callable[[], object], every: timedelta, wake: threading.Event | None = None
-    ) -> None:
-        super().__init__(name=name, daemon=True)
-        self._task, self._every_s, self._wake, self._stopped = (
-            task,
-            every.total_seconds(),
-            wake or threading.Event(),
-            False,
-        )
-
-    def run(self) -> None:
-        shown: str | None = "unknown"
-        while not self._stopped:
-            self._wake.clear()
-            close_old_connections()
-            again, trouble = False, None
-            try:
-                again = self._task() is True
-            except Exception as error:
-                trouble = str(error)
-                if trouble != shown:
-                    log.warning("%s: %s", self.name, error, exc_info=not isinstance(error, CutisError | OSError))
-            try:
-                if trouble != shown:
-                    Setting.write(
-                        f"trouble {self.name}", trouble and f"{timezone.localtime():%Y-%m-%d %H:%M}: {trouble}"
-                    )
-                    shown = trouble
-            except DatabaseError:
-                shown = "unknown"
-            if not again:
-                self._wake.wait(max(self._every_s, 10 * bool(trouble)))
-        connection.close()
-
-    def stop(self) -> None:
-        self._stopped = True
-        self._wake.set()
-
-
 def analysis_loop() -> Loop:
     return Loop("Analysis", analyse_next, timedelta(seconds=1), photos.arrived)
-
-
-def troubles() -> dict[str, str]:
-    rows = Setting.objects.filter(key__startswith="trouble ")
-    return {row.key.removeprefix("trouble "): row.value for row in rows}

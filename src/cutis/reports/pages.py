@@ -13,6 +13,7 @@ from cutis.places import Place
 
 MOST_SHEETS = 200
 """Past this many photos the rest get only a row in the table, or no browser would open the file."""
+MOST_ROWS = 2000
 _WORDS = {"auc": "AUC", "npv": "NPV", "f1": "F1", "iec": "intraepithelial carcinoma", "closeup": "close-up"}
 
 
@@ -47,4 +48,4 @@ def write_page(path: Place, template: str, **values: object) -> None:
     )
     environment.filters.update(words=in_words, percent=percent)
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(environment.get_template(template).generate(version=__version__, **values))
+        file.writelines(environment.get_template(template).generate(version=__version__, most_rows=MOST_ROWS, **values))

@@ -16,8 +16,8 @@ from django.core.handlers.wsgi import WSGIHandler
 from cutis.errors import CutisError, UsageError
 from cutis.home import background
 from cutis.records import accounts, site
+from cutis.records.loops import Loop
 from cutis.records.models import Setting
-from cutis.records.worker import Loop
 from cutis.web import phone
 from cutis.web.listener import Listener, listen
 

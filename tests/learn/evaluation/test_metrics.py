@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from cutis.learn.data.case import Case
@@ -85,3 +86,11 @@ def test_the_paired_test_sees_a_small_steady_gain():
     assert better.figures["accuracy"].low < plain.figures["accuracy"].high
     assert paired_differences(better, plain)["accuracy"].p_value < 0.01
     assert paired_differences(plain, plain)["accuracy"].p_value == 1
+
+
+def test_with_no_mistake_the_interval_is_the_exact_binomial_one_over_people():
+    truth, people = np.repeat([0] * 4 + [1] * 8, 3), np.repeat(range(12), 3)
+    figures = scored(truth, np.eye(2)[truth], people, Question("a")).figures
+    for name, count in {"accuracy": 12, "sensitivity": 4, "specificity": 8, "auc": 4, "balanced_accuracy": 4}.items():
+        assert (figures[name].low, figures[name].high) == pytest.approx(binomtest(count, count).proportion_ci())
+    assert figures["unsure_share"].high == pytest.approx(binomtest(0, 12).proportion_ci().high)

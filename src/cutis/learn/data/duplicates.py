@@ -42,7 +42,7 @@ def _turned_and_flipped(fingerprints: Array) -> Array:
     return np.packbits(views.reshape(len(signs), 8, -1), axis=2).view(np.uint64)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _bits_set(typing_context: Any, word: Any) -> Any:
     """Numba has no `np.bitwise_count`."""
     return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])

@@ -31,9 +31,12 @@ def check_share(share: float) -> None:
 
 def consensus(masks: Sequence[Mask], share: float = 0.5) -> Mask:
     """The pixels that at least this share of the raters marked."""
+    return np.asarray(sum(mask.astype(np.uint16) for mask in masks) >= votes_needed(len(masks), share))
+
+
+def votes_needed(raters: int, share: float) -> int:
     check_share(share)
-    votes = sum(mask.astype(np.uint16) for mask in masks)
-    return np.asarray(votes >= max(1, int(np.ceil(share * len(masks) - 1e-9))))
+    return max(1, int(np.ceil(share * raters - 1e-9)))
 
 
 def staple(masks: Sequence[Mask]) -> tuple[Mask, Array, Array]:

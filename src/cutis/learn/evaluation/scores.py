@@ -1,7 +1,8 @@
 """Turn results into figures, with intervals from a bootstrap over people."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -50,18 +51,28 @@ class Answers:
 class Scores:
     draws: dict[str, Array]
     """Each metric on the data itself, then on each resample. `CLASS/metric` is for one class."""
+    people: Callable[[str], int]
+    """How many people a metric rests on."""
+
+    def figure(self, name: str) -> Figure:
+        """With no mistake, or nothing else, every resample agrees. The exact binomial bound then stands in."""
+        found = interval(self.draws[name])
+        if found.low != found.high or found.low not in (0, 1):
+            return found
+        bound = 0.025 ** (1 / max(self.people(name), 1))
+        return Figure(1.0, bound, 1.0) if found.value else Figure(0.0, 0.0, 1 - bound)
 
     @property
     def figures(self) -> dict[str, Figure]:
-        return {name: interval(values) for name, values in self.draws.items() if "/" not in name}
+        return {name: self.figure(name) for name in self.draws if "/" not in name}
 
     @property
     def by_class(self) -> dict[str, dict[str, Figure]]:
         found: dict[str, dict[str, Figure]] = {}
-        for key, values in self.draws.items():
+        for key in self.draws:
             label, slash, name = key.rpartition("/")
             if slash:
-                found.setdefault(label, {})[name] = interval(values)
+                found.setdefault(label, {})[name] = self.figure(key)
         return found
 
 
@@ -85,7 +96,25 @@ def score(cases: Cases, repeats: Sequence[Sequence[Result]], question: Question)
         ]
         shared = [name for name in measured[0] if all(name in one for one in measured)]
         parts.append({name: np.mean([one[name] for one in measured], axis=0) for name in shared})
-    return Scores({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    draws = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return Scores(draws, partial(_people_behind, np.array([case.group for case in cases]), answers[0], question))
+
+
+def _people_behind(groups: Array, answers: Answers | None, question: Question, key: str) -> int:
+    """A metric over several classes rests on the people of the rarest."""
+    label, _, name = key.rpartition("/")
+    if answers is None or name in ("accuracy", "unsure_share", "calibration_error", "brier"):
+        return len(set(groups))
+    classes = np.array(answers.classes)
+    own = classes[answers.named if name in ("precision", "npv") else answers.truth]
+    if name.startswith(("malignant_", "refer_")):
+        insides = [np.isin(own, list(question.malignant))]
+    elif name not in ("balanced_accuracy", "kappa") and (one := label or question.positive) in answers.classes:
+        insides = [own == one]
+    else:
+        insides = [own == each for each in set(own)]
+    sides = (False,) if name.endswith(("specificity", "npv")) else (True, False) if name.endswith("auc") else (True,)
+    return min(len(set(groups[inside == side])) for inside in insides for side in sides)
 
 
 def interval(draws: Array) -> Figure:

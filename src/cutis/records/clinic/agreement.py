@@ -1,14 +1,13 @@
 """How well a study's raters agree with each other, and they and the model with their consensus."""
 
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations
 
 import numpy as np
 
 from cutis.arrays import Array
 from cutis.eczema.hecsi import AREAS, SIGNS, Hecsi
-from cutis.learn.data.raters import consensus
+from cutis.learn.data.raters import votes_needed
 from cutis.learn.evaluation.agreement import icc_one_way, icc_two_way, weighted_kappa
 from cutis.learn.evaluation.scores import interval, resamples
 from cutis.learn.model_file import Figure
@@ -47,7 +46,7 @@ def agreement_in(study: Study, share: float = 0.5) -> Agreement:
         if len(paintings) > 1:  # a lone rater is their own consensus, which says nothing
             tally, person = work.tallies[view.pk], str(view.person_id)
             counts = {work.codes[rater]: own for rater, own in tally.raters.items()}
-            needed, skin = _votes_needed(len(counts), share), max(sum(tally.skin), 1)
+            needed, skin = votes_needed(len(counts), share), max(sum(tally.skin), 1)
             agreed = sum(tally.skin[needed:])
             photos.append((person, {code: 100 * sum(own) / skin for code, own in counts.items()}))
             for code, own in (counts | {MODEL: tally.model}).items():
@@ -65,11 +64,6 @@ def agreement_in(study: Study, share: float = 0.5) -> Agreement:
         {"Affected area": _icc(photos), "HECSI": _icc(totals)},
         {name: _kappa(list(rated.values()), name) for name in (*SIGNS, "extent")},
     )
-
-
-@cache
-def _votes_needed(raters: int, share: float) -> int:
-    return int(consensus([np.arange(raters + 1) > rater for rater in range(raters)], share).argmax())
 
 
 def _standing(rows: list[tuple[str, float, float, float]]) -> Standing:

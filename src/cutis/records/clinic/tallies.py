@@ -39,7 +39,7 @@ def tally_of(view: HandView, paintings: Mapping[UUID, str]) -> Tally:
     """The key holds all that the counts depend on, so a kept tally is never stale."""
     photo, strokes = view.photo, list(paintings.values())
     key = hashlib.sha256(" ".join([__version__, str((photo.width, photo.height)), view.layers, *strokes]).encode())
-    kept = storage.preview(photo.file, key.hexdigest()[:32], lambda: _counted(view, strokes))
+    kept = storage.preview(photo.file, f"{key.hexdigest()[:32]}.json", lambda: _counted(view, strokes))
     (skin, model, *raters), areas = json.loads(kept)
     return Tally(skin, model, dict(zip(paintings, raters, strict=True)), dict(zip(paintings, areas, strict=True)))
 

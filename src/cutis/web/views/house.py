@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import Http404, HttpResponse, JsonResponse
 
 from cutis.home import hub, sync
-from cutis.records import backup, worker
+from cutis.records import backup, loops
 from cutis.records.models import Account, Copy, Home, Setting, Training, Unsent
 from cutis.web import phone as listener
 from cutis.web.inputs import field, fields, text, tick
@@ -38,7 +38,7 @@ def phone(request: Request) -> HttpResponse:
 
 @get("phone/state")
 def phone_state(request: Request) -> HttpResponse:
-    return JsonResponse({"waiting": not listener.serving, "detail": worker.troubles().get("Phone", "")})
+    return JsonResponse({"waiting": not listener.serving, "detail": loops.troubles().get("Phone", "")})
 
 
 @post("phone/switch", ADMIN)
@@ -59,7 +59,7 @@ def sync_now(request: Request) -> HttpResponse:
     return say(
         request,
         f"Sent {sent['rows']} changes and {sent['photos']} photos."
-        + " A new model is installed." * bool(sent["model"]),
+        + " The close-up model has changed." * bool(sent["model"]),
     )
 
 

@@ -4,7 +4,7 @@ from django import forms
 from django.http import FileResponse, HttpResponse
 
 from cutis.errors import InputError
-from cutis.records import access, alerts, export, moles, people, rounds, worker
+from cutis.records import access, alerts, export, loops, moles, people, rounds
 from cutis.records.clinic import locking
 from cutis.records.models import Account, Finding, HandView, Mole, Person
 from cutis.web.inputs import choice, field, fields, reason_of, text, tick
@@ -23,7 +23,7 @@ def start(request: Request) -> HttpResponse:
     page = paged(request, request.user.people.order_by("name", "pk"))
     listed = rounds.with_due_days(Person.objects.filter(pk__in=[person.pk for person in page]).order_by("name"))
     count = access.visible(request.user, Finding).filter(state="confirmed").count()
-    return show(request, "start", people=listed, page=page, alerts=count, troubles=worker.troubles())
+    return show(request, "start", people=listed, page=page, alerts=count, troubles=loops.troubles())
 
 
 @get("inbox")

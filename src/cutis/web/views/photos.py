@@ -5,7 +5,7 @@ from django.http import Http404, HttpResponse, JsonResponse
 
 from cutis.errors import InputError
 from cutis.lesions.classes import CONFIRMABLE
-from cutis.records import alerts, moles, photos, rounds, worker
+from cutis.records import alerts, loops, moles, photos, rounds
 from cutis.records.models import Person, Photo, Round
 from cutis.records.poses import POSES
 from cutis.web.inputs import choice, field, fields, text, tick, upload
@@ -95,7 +95,7 @@ def photo(request: Request, photo: Photo) -> HttpResponse:
 
 @get("photos/<uuid:photo>/state")
 def photo_state(request: Request, photo: Photo) -> HttpResponse:
-    return JsonResponse({"waiting": photo.state == "waiting", "detail": worker.troubles().get("Analysis", "")})
+    return JsonResponse({"waiting": photo.state == "waiting", "detail": loops.troubles().get("Analysis", "")})
 
 
 @post("photos/<uuid:photo>/date")

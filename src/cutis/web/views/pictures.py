@@ -25,7 +25,7 @@ def drawn(photo: Photo, key: object, draw: Callable[[Picture], Pixels]) -> HttpR
             return encode(draw(photos.picture_of(photo)), ".jpg", quality=90)
 
     name = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
-    return HttpResponse(storage.preview(photo.file, name, jpeg), content_type="image/jpeg")
+    return HttpResponse(storage.preview(photo.file, f"{name}.jpg", jpeg), content_type="image/jpeg")
 
 
 def whole(photo: Photo, size: str) -> HttpResponse:
