@@ -1,6 +1,7 @@
 """Time every feature beside its peers. docs/speed.md gives the method."""
 
 import argparse
+import compileall
 import json
 import os
 import pkgutil
@@ -9,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cutis
 from benchmarks import features, tables
 from benchmarks.cases import ROOT
 from benchmarks.measure import cases_of
@@ -49,6 +51,7 @@ def load(folder, names):
 
 def main(given, results):
     folder = results / "far" if given.far else results
+    compileall.compile_dir(Path(cutis.__file__).parent, quiet=1)  # as pip does, unless the install is editable
     folder.mkdir(parents=True, exist_ok=True)
     names = [name for name in given.names or FEATURES if not given.far or any(case.far for case in cases_of(name))]
     failed = [] if given.saved else [name for name in names if not run(name, folder / f"{name}.json", given)]

@@ -114,6 +114,8 @@ class Case:
     grows: bool = True
     """Whether to run it at ten times the size too."""
     growth_goal: float | None = 12
+    outgrows_its_data: bool = False
+    """Whether the larger size adds to the data of the usual one, which can then not be run again."""
     far: int = 0
     """The multiple that `--far` runs it at."""
     is_batch: bool = False

@@ -13,9 +13,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import machine
-from benchmarks.cases import Case, Command, cores
+from benchmarks.cases import Case, Command, Yardstick, cores
 from benchmarks.inputs import Inputs
 from benchmarks.race import MOST_ROUNDS, race
+
+MADE_BY_A_FIRST_RUN = ("NUMBA_CACHE_DIR", "HF_ASSETS_CACHE")
 
 
 def cases_of(feature):
@@ -49,9 +51,11 @@ def at_usual_size(case, trial, most_rounds, cold):
 
 
 def at_larger_size(case, trial, most_rounds, usual_job):
+    """The usual size takes turns with it, since a shared machine's pace drifts from minute to minute."""
+    contest = trial.job, [Yardstick("the usual size", usual_job)] * (not case.outgrows_its_data), 2, most_rounds
     if case.inline or isinstance(trial.job, Command):
-        return race(trial.job, (), 1, most_rounds)
-    return in_fresh_process([usual_job, trial.job], (trial.job, (), 1, most_rounds))
+        return race(*contest)
+    return in_fresh_process([usual_job, trial.job], contest)
 
 
 def measure(feature, path, seed, smoke, far):
@@ -72,7 +76,7 @@ def measure(feature, path, seed, smoke, far):
         def run(case, times):
             trial = case.setup(Inputs(Path(folder), seed, smoke, times, stack))
             cold = case.cold and not (case.inline or far or smoke)
-            cache = {"NUMBA_CACHE_DIR": f"{folder}/numba-{cases.index(case)}"} if cold else {}
+            cache = {name: f"{folder}/{name}-{cases.index(case)}" for name in MADE_BY_A_FIRST_RUN if cold}
             with patch.dict(os.environ, cache):
                 if times == 1:
                     usual_jobs[case] = trial.job

@@ -1,7 +1,7 @@
 """The floor of `cutis analyze`: a process that imports the libraries and opens the networks, with none of Cutis.
 
 `record PHOTO FOLDER` analyses the photo, and saves each network that it opened with the weights as they were bound.
-`load FOLDER` opens those. So finding, checking and converting weights count as Cutis's own time.
+`load FOLDER THREADS [MODULE...]` opens those. So finding, unpacking and checking weights count as Cutis's own time.
 """
 
 import importlib
@@ -12,7 +12,7 @@ import onnxruntime
 from safetensors.numpy import load_file, save_file
 
 NEEDED = ("numpy", "cv2", "PIL.Image", "jinja2", "typer")
-"""With the two above: arrays, contours, JPEG, the report and the command line. Cutis may import more, at its cost."""
+"""With the two above: arrays, contours, JPEG, the report and the command line."""
 
 
 def record(photo, folder):
@@ -41,8 +41,8 @@ def record(photo, folder):
         assert cutis.analyze(photo).label and opened
 
 
-def load(folder, threads):
-    for name in NEEDED:
+def load(folder, threads, *more):
+    for name in (*NEEDED, *more):
         importlib.import_module(name)
     for path in Path(folder).glob("*.onnx"):
         options, weights = onnxruntime.SessionOptions(), load_file(path.with_suffix(".safetensors"))

@@ -1,5 +1,6 @@
 """Time one job, and its rivals in turn with it. As a program, it is the fresh process that a job is timed in."""
 
+import gc
 import json
 import os
 import pickle
@@ -23,6 +24,7 @@ def race(job, rivals, rounds, most_rounds):
             jobs[rival.name] = rival.job
         except ModuleNotFoundError as error:
             absent[rival.name] = error.name
+    gc.freeze()  # as the command and the server do once their libraries are loaded
     runs, spent = {name: [] for name in jobs}, dict.fromkeys(jobs, 0.0)
     for turn in range(most_rounds):
         for name, run in jobs.items():
@@ -52,15 +54,14 @@ def race(job, rivals, rounds, most_rounds):
 
 def main(plan, report):
     """`plan` holds pickles, each read only when its turn comes: jobs to run once, then `race`'s arguments or None."""
-    found, taken = {}, []
+    found = {}
     with plan.open("rb") as file:
         while callable(step := pickle.load(file)):
-            taken.append((took := step()).seconds)
+            took = step()
             found.setdefault("first", time.monotonic() - float(os.environ[STARTED]))
             found |= {"seconds": took.seconds, "runs": [took.seconds], "note": took.note}
     peak = peak_megabytes(resource.RUSAGE_SELF)
-    # A job that ran after another was warm, and if it was slow as well, that one run is enough.
-    if step and (len(taken) == 1 or taken[-1] < ENOUGH_S):
+    if step:
         found |= race(*step)
     report.write_text(json.dumps(found | {"megabytes": peak}))
 

@@ -34,7 +34,8 @@ def _rows(results):
 def _growth(row):
     if "larger" not in row:
         return ""
-    ratio, goal = row["larger"]["seconds"] / row["usual"]["seconds"], row["goal"]
+    usual = next(iter(row["larger"].get("rivals", [])), row["usual"])
+    ratio, goal = row["larger"]["seconds"] / usual["seconds"], row["goal"]
     if goal and goal > 10:  # in proportion to the size, whereas a smaller goal says that the time is flat
         goal *= row["larger"]["times"] / 10
     return _marked(f"{_number(ratio)}×", goal and ratio > goal)

@@ -1,5 +1,7 @@
 """Lesion photos: one, a batch, the start of the command, and an upload."""
 
+import re
+import subprocess
 import sys
 from functools import cache
 
@@ -45,16 +47,28 @@ def from_afar(given):
 def _started(given, size, path):
     networks = (sys.executable, "-m", "benchmarks.networks")
     Command(*networks, "record", path, folder := given.new_folder())()
-    floor = Floor("importing its libraries and opening its networks", Command(*networks, "load", folder, cores()), 1.5)
-    return Trial(size, cutis_command("analyze", path, "--out", OUT), [floor])
+    load = (*networks, "load", folder, cores())
+    floors = [
+        Floor("importing its libraries and opening its networks", Command(*load, *_libraries(given, path)), 1.5),
+        Floor("the same with only the seven main libraries", Command(*load)),
+    ]
+    return Trial(size, cutis_command("analyze", path, "--out", OUT), floors)
 
 
-@case("one real photo", COMMAND, grows=False, rounds=5)
+def _libraries(given, path):
+    """Every module but Cutis's own that the command has imported when it ends."""
+    program = "import sys, cutis.cli; cutis.cli.app(standalone_mode=False); print(*sys.modules)"
+    words = [sys.executable, "-c", program, "analyze", path, "--out", given.new_folder()]
+    names = subprocess.check_output(words, text=True).splitlines()[-1].split()
+    return [name for name in names if not re.match(r"cutis|_|cython|cv2\.|.*\._", name)]
+
+
+@case("one real photo", COMMAND, grows=False, rounds=9)
 def start_on_real_photo(given):
     return _started(given, "a phone close-up, reduced", _classified(given.real("pad-ufes-20/images/*")))
 
 
-@case("one photo", COMMAND, grows=False, cold=False, rounds=3)
+@case("one photo", COMMAND, grows=False, cold=False, rounds=9)
 def start_on_large_photo(given):
     return _started(given, f"{megapixels(_drawn(given))}, drawn", given.jpeg(_drawn(given)))
 

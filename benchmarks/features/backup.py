@@ -46,19 +46,19 @@ def _write(folder, path):
     backup.write(path)
 
 
-@case("backup", LIBRARY, is_batch=True, cold=False)
+@case("backup", LIBRARY, is_batch=True, cold=False, outgrows_its_data=True)
 def write(given):
     size, folder, _ = _stored(given)
     return Trial(size, Call(_write, folder, OUT), _zipping(folder))
 
 
-@case("backup", COMMAND, is_batch=True)
+@case("backup", COMMAND, is_batch=True, outgrows_its_data=True)
 def write_command(given):
     size, folder, _ = _stored(given)
     return Trial(size, cutis_command("backup", OUT, "--data", folder), _zipping(folder))
 
 
-@case("restore", COMMAND, is_batch=True)
+@case("restore", COMMAND, is_batch=True, outgrows_its_data=True)
 def restore(given):
     size, folder, _ = _stored(given)
     _write(folder, path := given.new_folder() / "backup.zip")
@@ -66,7 +66,7 @@ def restore(given):
     return Trial(size, cutis_command("restore", path, "--data", OUT), [floor])
 
 
-@case("a person's export", WEB, is_batch=True)
+@case("a person's export", WEB, is_batch=True, outgrows_its_data=True)
 def export(given):
     size, folder, person = _stored(given)
     return Trial(size, Call(app.get, folder, app.url("export_person", person)), _zipping(folder))

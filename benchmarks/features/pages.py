@@ -40,7 +40,7 @@ def _page(name, route, about, inline=True):
         size, folder, person = _household(given)
         return Trial(size, Call(app.get, folder, app.url(route, *about(person))))
 
-    return case(name, WEB, inline=inline, growth_goal=1.5, far=100, rounds=9)(setup)
+    return case(name, WEB, inline=inline, growth_goal=1.5, outgrows_its_data=True, far=100, rounds=9)(setup)
 
 
 def _latest_round(person):

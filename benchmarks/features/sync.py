@@ -71,12 +71,12 @@ def _idle():
     assert sync.sync() == {"rows": 0, "photos": 0, "model": None}
 
 
-@case("nothing new", LIBRARY, inline=True, growth_goal=1.5, far=500, rounds=9)
+@case("nothing new", LIBRARY, inline=True, growth_goal=1.5, outgrows_its_data=True, far=500, rounds=9)
 def idle(given):
     return Trial(_in_step(given)[0], Call(app.counting_queries, _idle))
 
 
-@case("nothing new", COMMAND, growth_goal=1.5)
+@case("nothing new", COMMAND, growth_goal=1.5, outgrows_its_data=True)
 def idle_command(given):
     size, folder = _in_step(given)
     return Trial(size, cutis_command("sync", "--data", folder))

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -14,25 +15,30 @@ _thread = threading.local()
 
 @contextmanager
 def shown_on_stderr() -> Iterator[None]:
+    with ExitStack() as stack:
+        _thread.open_display = cache(lambda: stack.enter_context(_display()))
+        try:
+            yield
+        finally:
+            _thread.open_display = None
+
+
+def _display() -> "Progress":
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as display:
-        _thread.display = display
-        try:
-            yield
-        finally:
-            _thread.display = None
+    return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
 
 
 def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
-    display: Progress | None = getattr(_thread, "display", None)
-    if display is None:
+    total = len(items) if isinstance(items, Sized) else total
+    if total == 1 or (open_display := getattr(_thread, "open_display", None)) is None:
         yield from items
         return
+    display: Progress = open_display()
     nested = any(not task.finished for task in display.tasks)
-    task = display.add_task(what, total=len(items) if isinstance(items, Sized) else total)
+    task = display.add_task(what, total=total)
     for item in items:
         yield item
         display.advance(task)

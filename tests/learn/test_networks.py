@@ -38,6 +38,17 @@ def test_the_backbone_agrees_with_timm(torch, mole):
     assert np.corrcoef(found.patches.ravel(), expected[1:].ravel())[0, 1] > 0.97
 
 
+def test_the_kept_copy_of_the_backbone_is_used_and_is_made_again_when_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
+    expected = backbone.WEIGHTS.converted(backbone.quantised, backbone.QUANTISED_CHECKSUM)
+    [copy] = (tmp_path / "cutis").iterdir()
+    content = copy.read_bytes()
+    for stored in (content[:-9], content[:-9] + bytes([content[-9] ^ 1]) + content[-8:]):
+        copy.write_bytes(stored)
+        np.testing.assert_equal(backbone.WEIGHTS.converted(backbone.quantised, backbone.QUANTISED_CHECKSUM), expected)
+    np.testing.assert_equal(backbone.WEIGHTS.converted(pytest.fail, backbone.QUANTISED_CHECKSUM), expected)
+
+
 def test_weights_from_a_folder_are_checked(tmp_path, monkeypatch):
     monkeypatch.setenv("CUTIS_WEIGHTS", str(tmp_path))
     content = save({"w": np.ones(2)})

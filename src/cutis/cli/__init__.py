@@ -1,5 +1,7 @@
 """The command line: it parses, calls a job, and prints. Jobs are imported late, to keep help fast."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -47,5 +49,8 @@ def main(
 
     Cutis supports a decision and makes no diagnosis.
     """
+    # Libraries make many lasting objects. Searching them for cycles, as they load and at the end, slows a short run.
+    gc.disable()  # until `running`, which follows a command's imports
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has an old code page, which lacks most letters
         sys.stdout.reconfigure(errors="backslashreplace")

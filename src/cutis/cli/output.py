@@ -1,5 +1,6 @@
 """What all commands share: progress, errors, exit status and `--json`."""
 
+import gc
 import json
 import re
 import sys
@@ -42,6 +43,8 @@ _FAILURES_LISTED = 200
 @contextmanager
 def running(progress: bool = True) -> Iterator[None]:
     """Show progress, and turn what the user can mend into a message and an exit status."""
+    gc.freeze()
+    gc.enable()
     warnings.filterwarnings("ignore", module="PIL|pydicom")  # the reader reports what matters
     try:
         with ExitStack() as stack:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from scipy.special import gammaln, log_softmax, softmax
+from scipy.special import gammaln
 
 from cutis.arrays import Array
 from cutis.differential.findings import FINDINGS
@@ -15,6 +15,7 @@ from cutis.errors import InputError
 from cutis.learn.classifier import encode_labels
 from cutis.learn.data.case import Cases
 from cutis.learn.model_file import pack, unpack
+from cutis.learn.odds import log_softmax, softmax
 from cutis.learn.splits import assign_folds
 
 NOTHING_KNOWN = "No finding is given, so these are only the classes' shares in the training data."

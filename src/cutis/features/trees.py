@@ -9,6 +9,7 @@ from numba.extending import register_jitable
 
 from cutis import cores
 from cutis.arrays import Array
+from cutis.features.instructions import prefetch
 
 ATTRIBUTES = (
     "area",
@@ -33,6 +34,7 @@ MAX_PIXELS = 64_000_000
 # What is summed for an open node. All but the last two add up from child to parent.
 _A, _P, _X, _Y, _XX, _YY, _XY, _LOWEST, _HIGHEST = range(9)
 _SPARE = 258
+_AHEAD = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +132,7 @@ def flood(gray: Array, diagonals: bool, dark: bool, label: bool, attributes: Arr
     stride = np.uint64(width + 2)
     waiting, tails = _prepare(gray, dark)
     heads = tails.copy()
-    queue = np.empty(gray.size + 2, np.uint32)
+    queue = np.empty(gray.size + 2 + _AHEAD, np.uint32)
     opened_at = np.empty(waiting.size if label else 1, np.int32)
     parents, closed_as = np.empty(gray.size, np.int32), np.empty(gray.size, np.int32)
     sums = np.zeros((257, 9), np.int64)
@@ -153,6 +155,11 @@ def flood(gray: Array, diagonals: bool, dark: bool, label: bool, attributes: Arr
             opened += 1
             continue
         heads[level] += 1
+        # A level's pixels lie all over the image, which may not fit in the cache.
+        soon = np.uint64(queue[heads[level] + np.uint64(_AHEAD)]) >> four
+        prefetch(waiting, soon - stride)
+        prefetch(waiting, soon)
+        prefetch(waiting, soon + stride)
         _push_all(waiting, queue, tails, above, below, pixel - one, pixel + one)
         if diagonals:
             _push_all(waiting, queue, tails, above - one, above + one, below - one, below + one)

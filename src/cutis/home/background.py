@@ -1,5 +1,6 @@
 """All the loops that run beside the pages."""
 
+import gc
 import shutil
 import tempfile
 import time
@@ -27,6 +28,7 @@ def start(is_hub: bool = False) -> list[Loop]:
     # Threads that import SciPy at the same time can each see it half made.
     for name in ("records.closeups", "records.clinic.visits", "home.cameras", "home.hub"):
         import_module(f"cutis.{name}")
+    gc.freeze()  # or a large page would now and then wait for a search of all that they hold
     loops = [
         worker.analysis_loop(),
         Loop("Alerts", _one_at_a_time("alerts", alerts.deliver_due), timedelta(seconds=2)),

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from cutis import cores
 from cutis.arrays import Array
@@ -14,6 +13,7 @@ from cutis.learn.classifier import encode_labels
 from cutis.learn.data.case import Case, Cases
 from cutis.learn.heads import fit_mixture, weights_within_sources
 from cutis.learn.model import Method, Model, Prediction
+from cutis.learn.odds import softmax
 from cutis.learn.splits import assign_folds
 from cutis.photo.box import Box
 from cutis.photo.model import Photo

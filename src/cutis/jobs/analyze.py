@@ -1,9 +1,12 @@
 """`cutis analyze`: photos in; results, masks and a report out."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cutis.batch import Batch, Item, Outcome, find_items, joining, run_batch
 from cutis.errors import InputError
@@ -12,6 +15,7 @@ from cutis.learn.data.isic import IMAGE_COLUMNS
 from cutis.lesions import bundled
 from cutis.lesions.analysis import Analysis, Kind, analyze, check_options
 from cutis.lesions.history import History, check_columns
+from cutis.photo.colour import to_lab
 from cutis.photo.drawing import encode
 from cutis.photo.folders import NameIndex
 from cutis.photo.model import Photo
@@ -39,6 +43,8 @@ def analyze_files(
     Inputs and `out` may be `s3://` addresses. `cluster` is the address of a Dask scheduler.
     """
     check_options(kind, mm_per_px)
+    # OpenCV builds a table for the first conversion, which can happen while the models load.
+    threading.Thread(target=to_lab, args=[np.zeros((1, 1, 3), np.uint8)]).start()
     target = place(out)
     items = find_items(inputs, target)
     rows = metadata_rows(Path(metadata), items) if metadata else {}

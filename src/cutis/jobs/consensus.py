@@ -66,7 +66,8 @@ def consensus_files(
 def _rater_files(folder: Path, out: Path) -> dict[str, dict[str, Path]]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
-    paths = [p for p in visible_files(folder) if is_photo(p) and (out / "masks").resolve() not in p.resolve().parents]
+    within = (own := (out / "masks").resolve()).is_relative_to(folder.resolve())
+    paths = [p for p in visible_files(folder) if is_photo(p) and not (within and own in p.resolve().parents)]
     names = {path.relative_to(folder).as_posix(): path for path in paths}
     if not (found := by_case_and_rater(names)):  # then a folder for each rater
         names = {f"{p.stem}__{p.parent.name}{p.suffix}": p for p in paths if p.parent != folder}
@@ -74,7 +75,8 @@ def _rater_files(folder: Path, out: Path) -> dict[str, dict[str, Path]]:
     if not found:
         raise UsageError(f"{folder}: masks are named CASE__RATER.png, or are RATER/CASE.png.")
     used = {names[name] for raters in found.values() for name in raters.values()}
-    if stray := [p for p in paths if p not in used and p.parent in {path.parent for path in used}]:
+    homes = {path.parent for path in used}
+    if stray := [p for p in paths if p not in used and p.parent in homes]:
         raise InputError(f"{stray[0]}: it names no rater, or repeats a case. Name it CASE__RATER.png.")
     return {case: {rater: names[name] for rater, name in raters.items()} for case, raters in sorted(found.items())}
 

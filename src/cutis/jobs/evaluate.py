@@ -14,6 +14,7 @@ from cutis.errors import CutisError, InputError, UsageError
 from cutis.files import write_json
 from cutis.jobs.datasets import Paths, Selection, load_data, load_table, visible_columns
 from cutis.jobs.predict import prediction_row
+from cutis.learn.bundled import model_file
 from cutis.learn.data.case import Cases
 from cutis.learn.data.checks import fingerprints_of, overlap_warnings
 from cutis.learn.data.layouts import Dataset
@@ -157,7 +158,7 @@ def figures_of(model: Model, cases: Cases, history: bool = False) -> dict[str, F
 
 
 def bundled_overlap(cases: Cases) -> list[str]:
-    seen = {f'The bundled model "{name}"': read_model_file(path).fingerprints for name, path in BUNDLED.items()}
+    seen = {f'The bundled model "{name}"': model_file(name).fingerprints for name in BUNDLED}
     return overlap_warnings(cases, seen)
 
 

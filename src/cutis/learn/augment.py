@@ -1,5 +1,7 @@
 """Random changes that stand in for another camera, another light and another hand."""
 
+from __future__ import annotations  # or they would import numpy.random into every command
+
 import cv2
 import numpy as np
 from numpy.random import Generator

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from cutis.arrays import Array, Pixels
-from cutis.learn.published import PublishedWeights
+from cutis.learn.published import PublishedWeights, Weights
 from cutis.learn.runtime import Network
 from cutis.photo.resample import resize
 
@@ -18,6 +18,7 @@ WEIGHTS = PublishedWeights(
     "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
     revision="4610ca143709d58a633b6397a74412c2c3842454",
 )
+QUANTISED_CHECKSUM = 0x78A96111
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 SIZE = 224
@@ -85,7 +86,13 @@ def _positions(rows: int, columns: int) -> Array:
 
 @cache
 def _load() -> tuple[Network, Array]:
-    published = WEIGHTS.read()
+    bound = WEIGHTS.converted(quantised, QUANTISED_CHECKSUM)
+    grid = bound.pop("position_grid")
+    return Network(Path(__file__).with_name("dinov2_small.onnx").read_bytes(), bound), grid
+
+
+def quantised(published: Weights) -> Weights:
+    """The weights as the graph names them, and the positions."""
     positions = published["pos_embed"][0]
     bound = {name: value for name, value in published.items() if "norm" in name}
     bound["cls_token"] = published["cls_token"] + positions[0]
@@ -100,6 +107,5 @@ def _load() -> tuple[Network, Array]:
             bound[f"{name}.int8"] = np.rint(weight / step[:, None]).astype(np.int8).T
             bound[f"{name}.scale"] = step * layer_scale
             bound[f"{name}.bias"] = published[f"{name}.bias"] * layer_scale
-    graph = Path(__file__).with_name("dinov2_small.onnx").read_bytes()
-    grid = (positions[1:] + published["patch_embed.proj.bias"]).reshape(_PUBLISHED_GRID, -1, WIDTH)
-    return Network(graph, {name: np.ascontiguousarray(w) for name, w in bound.items()}), grid
+    bound["position_grid"] = (positions[1:] + published["patch_embed.proj.bias"]).reshape(_PUBLISHED_GRID, -1, WIDTH)
+    return {name: np.ascontiguousarray(values) for name, values in bound.items()}

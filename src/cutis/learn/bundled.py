@@ -5,15 +5,15 @@ from functools import cache
 from pathlib import Path
 
 from cutis.learn.model import Method, Model
-from cutis.learn.model_file import ModelFile
+from cutis.learn.model_file import BUNDLED_FOLDER, ModelFile
 
-FOLDER: Path = Path(__file__).parents[1] / "bundled"
+FOLDER: Path = BUNDLED_FOLDER
 _loading = threading.Lock()
 
 
 @cache
 def model_file(name: str) -> ModelFile:
-    return ModelFile.read(FOLDER / f"{name}.cutis")
+    return ModelFile.read_bundled(FOLDER / f"{name}.cutis")
 
 
 def model(name: str, method: type[Method]) -> Model:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax
 
 from cutis import cores
 from cutis.arrays import Array, Pixels
@@ -15,6 +14,7 @@ from cutis.learn.embedding_cache import VIEW_PX
 from cutis.learn.heads import Novelty, apply_head, fit_mixture, select_head, weights_within_sources
 from cutis.learn.model import Model, Prediction
 from cutis.learn.model_file import pack, unpack
+from cutis.learn.odds import log_softmax, softmax
 from cutis.learn.runtime import Network
 from cutis.learn.splits import assign_folds
 from cutis.photo.model import Photo

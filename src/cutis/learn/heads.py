@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax
 
 from cutis.arrays import Array
+from cutis.learn.odds import log_softmax
 
 _STRENGTHS = (2.0, 8.0, 32.0)
 """Inverse regularisation, times the number of features."""
@@ -105,11 +105,14 @@ class Novelty:
 
     @classmethod
     def _unscaled(cls, features: Array) -> "Novelty":
+        from scipy.linalg import cholesky, solve_triangular
+
         rows = features.reshape(-1, features.shape[-1]).astype(np.float64)
         centred = rows - rows.mean(axis=0)
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(rows))
-        whitening = axes / np.sqrt(variances.clip(0) + 0.1 * variances.mean() + 1e-6)
-        return cls(rows.mean(axis=0).astype(np.float32), whitening.astype(np.float32))
+        covariance = centred.T @ centred / len(rows)
+        covariance[np.diag_indices_from(covariance)] += 0.1 * covariance.diagonal().mean() + 1e-6
+        whitening = solve_triangular(cholesky(covariance), np.eye(len(covariance)))
+        return cls(rows.mean(axis=0).astype(np.float32), np.ascontiguousarray(whitening, np.float32))
 
     def __call__(self, features: Array) -> Array:
         return np.asarray(np.linalg.norm((features - self.mean) @ self.whitening, axis=-1))

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
@@ -35,7 +35,7 @@ class Prediction:
     """The photo, with what weighed most marked on it."""
 
     @classmethod
-    def most_probable(cls, classes: Sequence[str], probabilities: Sequence[float], unsure: str = "") -> Self:
+    def most_probable(cls, classes: Sequence[str], probabilities: Iterable[float], unsure: str = "") -> Self:
         by_class = {name: float(p) for name, p in zip(classes, probabilities, strict=True)}
         if not all(map(math.isfinite, by_class.values())):
             raise InputError("The model's probabilities are not numbers, so it is damaged or its training failed.")

@@ -4,8 +4,8 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -102,12 +102,13 @@ class ModelFile:
             if not (is_bundled := _is_bundled(content)):
                 _check_card(card)
                 _check_parts(parts)
-            fields["data"] = [Source(**source) for source in fields["data"]]
-            fields["figures"] = {
-                test: {name: Figure(**figure) for name, figure in figures.items()}
-                for test, figures in fields["figures"].items()
-            }
-            return cls(Card(**fields), parts, hashlib.sha256(content).hexdigest(), is_bundled)
+            return cls(_as_card(fields), parts, hashlib.sha256(content).hexdigest(), is_bundled)
+
+    @classmethod
+    def read_bundled(cls, path: Path) -> "ModelFile":
+        content = path.read_bytes()
+        card = _as_card(json.loads((parts := _UnpackedOnUse(content))["card.json"]))
+        return cls(card, parts, hashlib.sha256(content).hexdigest(), is_bundled=True)
 
     @property
     def fingerprints(self) -> Array:
@@ -115,6 +116,30 @@ class ModelFile:
         with naming_faults("The model", NOT_A_MODEL):
             found = unpack(self.parts["fingerprints.npz"])["fingerprints"]
             return found.astype(np.uint8, casting="no").reshape(len(found), FINGERPRINT_BYTES)
+
+
+class _UnpackedOnUse(Mapping[str, bytes]):
+    """A run needs every bundled model's card and digest, but the weights of only some."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def _archive(self) -> zipfile.ZipFile:
+        return zipfile.ZipFile(io.BytesIO(self._content))
+
+    def __getitem__(self, name: str) -> bytes:
+        return self._archive().read(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._archive().namelist() if name != "card.json")
+
+    def __len__(self) -> int:
+        return len(self._archive().namelist()) - 1
+
+
+def _as_card(fields: dict[str, Any]) -> Card:
+    figures = {test: {name: Figure(**one) for name, one in own.items()} for test, own in fields["figures"].items()}
+    return replace(Card(**fields), data=[Source(**source) for source in fields["data"]], figures=figures)
 
 
 def _is_bundled(content: bytes) -> bool:

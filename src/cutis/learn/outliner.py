@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from cutis.arrays import Array, Pixels
 from cutis.learn.data.case import Cases
 from cutis.learn.model import Method, Model, Prediction
+from cutis.learn.odds import expit
 from cutis.learn.outline import Outline
 from cutis.learn.runtime import Network
 from cutis.photo.box import Box

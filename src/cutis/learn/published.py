@@ -2,16 +2,29 @@
 
 import hashlib
 import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import constants
-from safetensors.numpy import load
+from safetensors import SafetensorError
+from safetensors.numpy import load, load_file, save
 
 from cutis.arrays import Array
 from cutis.errors import CutisError
+from cutis.files import write_bytes
 
 FILE = "model.safetensors"
+Weights = dict[str, Array]
+
+
+def checksum(weights: Weights) -> int:
+    total = 0
+    for name, values in sorted(weights.items()):
+        total = zlib.crc32(values.data, zlib.crc32(f"{name} {values.dtype} {values.shape}".encode(), total))
+    return total
 
 
 @dataclass(frozen=True)
@@ -21,7 +34,7 @@ class PublishedWeights:
     revision: str
     """A commit, so that a new upload cannot make the check fail for every new user."""
 
-    def read(self) -> dict[str, Array]:
+    def read(self) -> Weights:
         path = self._find().resolve()  # the cache holds a link, and would mend a deleted link from the same bad file
         content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() != self.sha256:
@@ -29,6 +42,18 @@ class PublishedWeights:
                 f"{path} is not the published {self.repository}: its SHA-256 differs. Delete it and fetch it again."
             )
         return load(content)
+
+    def converted(self, convert: Callable[[Weights], Weights], expected: int) -> Weights:
+        """`convert(self.read())`, kept beside the download for the next start. `expected` is its `checksum`."""
+        self._find()  # so that a wrong CUTIS_WEIGHTS shows now, and not when the copy is next lost
+        copy = Path(constants.HF_ASSETS_CACHE, "cutis", f"{expected:08x}.safetensors")
+        with suppress(OSError, SafetensorError):
+            if checksum(weights := load_file(copy)) == expected:
+                return weights
+        weights = convert(self.read())
+        with suppress(OSError):
+            write_bytes(copy, save(weights))
+        return weights
 
     def _find(self) -> Path:
         if folder := os.environ.get("CUTIS_WEIGHTS"):

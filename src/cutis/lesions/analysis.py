@@ -6,7 +6,6 @@ from os import PathLike
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import expit, logit
 
 from cutis.arrays import Array, Pixels
 from cutis.cores import serial_blas
@@ -14,6 +13,7 @@ from cutis.errors import UsageError
 from cutis.learn import backbone
 from cutis.learn.embedding_cache import VIEW_PX
 from cutis.learn.model import Prediction
+from cutis.learn.odds import expit, logit
 from cutis.learn.outline import Outline
 from cutis.lesions import bundled
 from cutis.lesions.classes import p_malignant

@@ -57,7 +57,7 @@ def measure(photo: Photo, outline: Outline, to_mm: Array | None = None) -> Measu
     usable = ~highlights(pixels, lesion) if lesion.any() else lesion
     margin = np.ones((len(pixels) // 12 | 1,) * 2, np.uint8)
     # Near-black pixels are hair or a dermoscope's corners.
-    skin = (cv2.dilate(lesion.astype(np.uint8), margin) == 0) & usable & (pixels.max(axis=2) > 25)
+    skin = (cv2.dilate(lesion.astype(np.uint8), margin) == 0) & usable & (cv2.inRange(pixels, (0,) * 3, (25,) * 3) == 0)
     skin_colour = np.median(pixels[skin], axis=0).astype(np.uint8) if skin.mean() > 0.02 else None
     # Both come from the mask, so that the area in mm² is the area in pixels times the scale.
     px_to_mm2 = shape.polygon_area(polygon) / shape.polygon_area(outline.polygon)
@@ -77,9 +77,9 @@ def _colours(pixels: Pixels, lesion: Array, skin_colour: Array | None) -> tuple[
     """Named relative to the surrounding skin, so that neither light nor skin tone adds a colour."""
     if skin_colour is not None:
         pixels = rebalance(pixels, to_linear(np.array(_REFERENCE_SKIN)) / (to_linear(skin_colour) + 1e-4))
-    palette = to_lab(np.array([[*_COLOURS.values(), _REFERENCE_SKIN]], np.uint8))[0]
+    palette = to_lab(np.array([[*_COLOURS.values(), _REFERENCE_SKIN]], np.uint8))[0].astype(float)
     lab = to_lab(cv2.medianBlur(pixels, 3))[lesion]
-    nearest = ((lab[:, None] - palette) ** 2).sum(axis=2).argmin(axis=1)
+    nearest = ((palette**2).sum(axis=1) - 2 * lab @ palette.T).argmin(axis=1)
     shares = np.bincount(nearest, minlength=len(palette)) / max(len(nearest), 1)
     found = tuple(name for name, share in zip(_COLOURS, shares, strict=False) if share >= _LEAST_SHARE)
     return found or ("skin-coloured",)

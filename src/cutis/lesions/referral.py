@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit, softmax
 
 from cutis.arrays import Array
 from cutis.learn.classifier import HeldOut
 from cutis.learn.heads import balanced_weights
 from cutis.learn.model import Prediction
+from cutis.learn.odds import expit, log_softmax, logit, softmax
 from cutis.lesions.classes import is_malignant, p_malignant
 from cutis.lesions.history import SITES, SYMPTOMS, History
 

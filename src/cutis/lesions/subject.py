@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from scipy.special import softmax
-
 from cutis.arrays import Array
 from cutis.learn import backbone
 from cutis.learn.heads import apply_head
+from cutis.learn.odds import softmax
 from cutis.lesions import bundled
 
 

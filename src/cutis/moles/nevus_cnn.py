@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from cutis import cores
 from cutis.arrays import Pixels
@@ -12,6 +11,7 @@ from cutis.learn.classifier import encode_labels
 from cutis.learn.data.case import Cases
 from cutis.learn.heads import weights_within_sources
 from cutis.learn.model import Method, Model, Prediction
+from cutis.learn.odds import softmax
 from cutis.learn.runtime import Network
 from cutis.lesions.classes import can_refer, is_malignant
 from cutis.photo.model import Photo

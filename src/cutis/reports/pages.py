@@ -1,8 +1,9 @@
 """Fill a template into a file. Everything is escaped, and a page loads nothing from outside."""
 
 import base64
+from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from cutis import __version__
 from cutis.arrays import Pixels
@@ -39,13 +40,21 @@ def pictures_of(overlay: Pixels) -> dict[str, str]:
 
 
 def write_page(path: Place, template: str, **values: object) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(_environment().get_template(template).generate(**values))
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        # Compiling a report's templates takes as long as analysing a photo.
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"cutis-{__version__}-%s.cache"),
     )
     environment.filters.update(words=in_words, percent=percent)
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(environment.get_template(template).generate(version=__version__, most_rows=MOST_ROWS, **values))
+    environment.globals.update(version=__version__, most_rows=MOST_ROWS)
+    return environment

@@ -8,7 +8,6 @@ from typing import ClassVar, cast
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter
-from scipy.special import expit
 
 from cutis import cores
 from cutis.arrays import Array, Mask, Pixels
@@ -16,6 +15,7 @@ from cutis.learn import bundled
 from cutis.learn.data.case import Case, Cases
 from cutis.learn.model import Method, Model, Prediction
 from cutis.learn.model_file import pack, unpack
+from cutis.learn.odds import expit
 from cutis.learn.outline import Outline
 from cutis.learn.patches import fit_patch_head, patch_grid, patch_logits, share_of
 from cutis.photo.box import Box

@@ -47,9 +47,10 @@ def photo_flaw(frame: Box, overview: Pixels, shortest_side_px: int = SHORTEST_SI
 def lesion_flaw(pixels: Pixels, lesion: Mask) -> Flaw | None:
     """Judge the view that a classifier would get."""
     nearby = cv2.dilate(lesion.astype(np.uint8), np.ones((len(pixels) // 6 | 1,) * 2, np.uint8)) > 0
-    if np.percentile(pixels[nearby].max(axis=1), 90) < 35:
+    red, green, blue = cv2.split(pixels)
+    if np.percentile(cv2.max(cv2.max(red, green), blue)[nearby], 90) < 35:
         return Flaw.DARK
-    burnt = pixels.min(axis=2) > 244
+    burnt = cv2.inRange(pixels, (245,) * 3, (255,) * 3) > 0
     if burnt[lesion].mean() > 0.15 or burnt[nearby].mean() > 0.3 or _adjoining(burnt, lesion) > 0.5 * lesion.sum():
         return Flaw.GLARE
     return Flaw.BLURRED if is_blurred(pixels) else None

@@ -1,14 +1,13 @@
 """Find the pairs of fingerprints that show the same picture, however it is turned or flipped."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
 from cutis import cores
 from cutis.arrays import Array
+from cutis.features.instructions import bits_set
 from cutis.learn.data.fingerprints import BYTES, SIDE
 
 MOST_DIFFERING_BITS = 90
@@ -42,12 +41,6 @@ def _turned_and_flipped(fingerprints: Array) -> Array:
     return np.packbits(views.reshape(len(signs), 8, -1), axis=2).view(np.uint64)
 
 
-@intrinsic
-def _bits_set(typing_context: Any, word: Any) -> Any:
-    """Numba has no `np.bitwise_count`."""
-    return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
-
-
 @njit(cache=True, nogil=True)
 def _alike(views: Array, others: Array, first_words: Array) -> Array:
     alike = np.zeros((len(views), len(others)), np.bool_)
@@ -58,12 +51,12 @@ def _alike(views: Array, others: Array, first_words: Array) -> Array:
                 for j in range(_TILE):
                     bits = 0
                     for word in range(_FIRST_WORDS):
-                        bits += _bits_set(views[query, turn, word] ^ first_words[word, np.uint64(start + j)])
+                        bits += bits_set(views[query, turn, word] ^ first_words[word, np.uint64(start + j)])
                     fewest = min(fewest, bits)
                 if fewest <= MOST_DIFFERING_BITS:
                     for other in range(start, min(start + _TILE, len(others))):
                         bits = 0
                         for word in range(_WORDS):
-                            bits += _bits_set(views[query, turn, word] ^ others[other, word])
+                            bits += bits_set(views[query, turn, word] ^ others[other, word])
                         alike[query, other] |= bits <= MOST_DIFFERING_BITS
     return alike

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 import numpy as np
-from scipy.special import expit, logit
 
 from cutis.arrays import Array, Mask
 from cutis.errors import InputError, UsageError
+from cutis.learn.odds import expit, logit
 
 
 def by_case_and_rater(names: Iterable[str]) -> dict[str, dict[str, str]]:
