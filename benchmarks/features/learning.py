@@ -52,10 +52,19 @@ def train(given):
     return Trial(size, Call(cutis.train, "photo-head", folder, OUT / "model.cutis"), _peer(_train_with_pytorch, rows))
 
 
+def _evaluating(given, usual):
+    size, folder, rows = _photos(given, usual)
+    return Trial(size, Call(cutis.evaluate, "photo-head", folder, OUT), _peer(_evaluate_with_pytorch, rows))
+
+
 @case("evaluate, five folds", LIBRARY, cold=False)
 def evaluate(given):
-    size, folder, rows = _photos(given, 20)
-    return Trial(size, Call(cutis.evaluate, "photo-head", folder, OUT), _peer(_evaluate_with_pytorch, rows))
+    return _evaluating(given, 20)
+
+
+@case("evaluate a larger set", LIBRARY, inline=True, grows=False)
+def evaluate_more(given):
+    return _evaluating(given, 150)
 
 
 @case("evaluate `table-bayes`", COMMAND)
