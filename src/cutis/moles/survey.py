@@ -196,6 +196,9 @@ def _moles_among(blobs: Array, clear: Array, survey: Survey) -> Traces:
     kept &= (traces.radii.max(axis=1) < 3.6 * traces.radii.min(axis=1)) & (traces.hidden < 0.5)
     # Shadows are soft, and gather at hems.
     kept &= (traces.contrast > (0.3 + 2 * traces.hidden) * traces.softness) & (traces.clarity > 25 * traces.hidden)
+    # Where the skin mask steps over the edge, a speck of the backdrop looks like half a mole, but is not brown.
+    within_a_step = (traces.hidden > 0.25) & (traces.radius < 2 * survey.size[0] / survey.skin.shape[1])
+    kept &= ~(within_a_step & (traces.core[:, 0] > traces.core[:, 2]))
     kept &= ~(2 * traces.radius * survey.mm_per_step(traces.centres) < _LEAST_MM)
     traces = traces[kept & survey.surrounds(traces.centres, traces.radius)]
     traces = traces[np.argsort(-traces.mass)[: 2 * MOST_MOLES]]
