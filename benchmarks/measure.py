@@ -52,7 +52,8 @@ def at_usual_size(case, trial, most_rounds, cold):
 
 def at_larger_size(case, trial, most_rounds, usual_job):
     """The usual size takes turns with it, since a shared machine's pace drifts from minute to minute."""
-    contest = trial.job, [Yardstick("the usual size", usual_job)] * (not case.outgrows_its_data), 2, most_rounds
+    steady = [rival for rival in trial.rivals if isinstance(rival, Yardstick)]
+    contest = trial.job, steady if case.outgrows_its_data else [Yardstick("the usual size", usual_job)], 2, most_rounds
     if case.inline or isinstance(trial.job, Command):
         return race(*contest)
     return in_fresh_process([usual_job, trial.job], contest)

@@ -34,8 +34,11 @@ def _rows(results):
 def _growth(row):
     if "larger" not in row:
         return ""
-    usual = next(iter(row["larger"].get("rivals", [])), row["usual"])
-    ratio, goal = row["larger"]["seconds"] / usual["seconds"], row["goal"]
+    usual = row["usual"]["seconds"]
+    for beside in row["larger"].get("rivals", []):  # the usual size itself, or a yardstick that both sizes ran with
+        before = {rival["name"]: rival["seconds"] for rival in row["usual"]["rivals"]}
+        usual *= beside["seconds"] / before.get(beside["name"], usual)
+    ratio, goal = row["larger"]["seconds"] / usual, row["goal"]
     if goal and goal > 10:  # in proportion to the size, whereas a smaller goal says that the time is flat
         goal *= row["larger"]["times"] / 10
     return _marked(f"{_number(ratio)}×", goal and ratio > goal)

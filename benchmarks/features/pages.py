@@ -4,7 +4,7 @@ from datetime import timedelta
 from functools import cache
 
 from benchmarks import app
-from benchmarks.cases import WEB, Call, Trial, case
+from benchmarks.cases import WEB, Call, Trial, Yardstick, case
 
 
 @cache
@@ -38,7 +38,8 @@ def _household(given):
 def _page(name, route, about, inline=True):
     def setup(given):
         size, folder, person = _household(given)
-        return Trial(size, Call(app.get, folder, app.url(route, *about(person))))
+        steady = Yardstick("the cameras' page, which reads no photo", Call(app.get, folder, "/cameras"))
+        return Trial(size, Call(app.get, folder, app.url(route, *about(person))), [steady])
 
     return case(name, WEB, inline=inline, growth_goal=1.5, outgrows_its_data=True, far=100, rounds=9)(setup)
 
