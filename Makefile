@@ -1,4 +1,4 @@
-# Each target makes its own environment; only Python 3.11 or newer is needed.
+# Each target makes its own environment; only Python is needed.
 PYTHON ?= python3
 
 .PHONY: demo test
