@@ -71,7 +71,7 @@ def in_array(rng, content):
     )
     if array.dtype.kind != "U":
         changes += [lambda a: a * 1.0, lambda a: a != 0, lambda a: a * 0]
-        changes += [lambda a: np.where(np.arange(a.size).reshape(a.shape) == a.size // 2, number, a)] * 4
+        changes += [lambda a: np.where(np.arange(a.size).reshape(a.shape) == a.size // 2, np.array(number), a)] * 4
         number = rng.choice([-1, 10**6, 2**40, np.inf, np.nan])
     np.save(file := io.BytesIO(), rng.choice(changes)(array))
     return file.getvalue()
